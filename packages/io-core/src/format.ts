@@ -1,0 +1,48 @@
+import type { ByteRange } from '@quarrykit/objectstore';
+import type { RecordBatch, Schema } from 'apache-arrow';
+import type { ColumnBounds } from './filter.js';
+
+/** One file's bytes. A format sees these, never where they are kept. */
+export interface ByteSource {
+  /** The path or URI, for messages. */
+  readonly name: string;
+  readonly size: number;
+  read(range: ByteRange): Promise<Uint8Array>;
+  stream(): AsyncIterable<Uint8Array>;
+}
+
+export interface DecodeOptions {
+  /** The rows to aim for in a batch. The reader cuts any batch that has more. */
+  readonly batchSize: number;
+  /** The columns that are needed. Those that the file lacks are ignored, and the reader drops any others. */
+  readonly columns?: readonly string[];
+  /** False when no row within these bounds can pass the reader's filter, so that part may be skipped. */
+  readonly mayMatch?: (boundsOf: (column: string) => ColumnBounds | undefined) => boolean;
+  readonly signal?: AbortSignal;
+}
+
+export interface EncodeOptions {
+  /** The schema of every batch, for a format that has `describe`. */
+  readonly schema: Schema;
+  /** One of the format's `compressions`. */
+  readonly compression: string;
+}
+
+export interface FileDescription {
+  readonly schema: Schema;
+  readonly rowCount: number;
+}
+
+/** Turns bytes into Arrow batches and back. Chunking, upload, caching and statistics are not its concern. */
+export interface Format {
+  readonly name: string;
+  /** With their dots. Files are written with the first. */
+  readonly extensions: readonly [string, ...string[]];
+  /** The first is the default. */
+  readonly compressions: readonly [string, ...string[]];
+  /** For a format whose files state their schema: reads it, without the data. */
+  describe?(source: ByteSource): Promise<FileDescription>;
+  decode(source: ByteSource, options: DecodeOptions): AsyncIterable<RecordBatch>;
+  /** Streams one file. */
+  encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions): AsyncIterable<Uint8Array>;
+}
