@@ -53,3 +53,9 @@ export interface ObjectStore {
   /** The file that holds a key, in a store that is a local folder. */
   localPath?(key: string): string;
 }
+
+/** A file or a folder in a store. */
+export interface ObjectLocation {
+  readonly store: ObjectStore;
+  readonly key: string;
+}

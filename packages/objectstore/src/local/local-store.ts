@@ -1,0 +1,188 @@
+import type { BigIntStats } from 'node:fs';
+import { copyFile, link, open, readdir, realpath, rmdir, stat, unlink } from 'node:fs/promises';
+import { dirname, join, resolve, sep } from 'node:path';
+import { changed, checkConditions, chunksOf, clampRange, notFound } from '../contract.js';
+import { hasCode, QuarrykitError } from '../errors.js';
+import { checkKey, folderOf } from '../keys.js';
+import type { Body, CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from '../store.js';
+import { fileError } from './file-errors.js';
+import { ignoring, replaceFile, reservedPrefix } from './replace-file.js';
+
+const missing = ['ENOENT', 'ENOTDIR'];
+const readSize = 1 << 20;
+const callsAtOnce = 64;
+
+function infoOf(key: string, { ino, size, mtimeNs, mtime }: BigIntStats): ObjectInfo {
+  const etag = [ino, size, mtimeNs].map((part) => part.toString(36)).join('-');
+  return { key, size: Number(size), etag, lastModified: mtime };
+}
+
+function* groupsOf<T>(items: readonly T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+async function writeDraft(path: string, body: Body, signal?: AbortSignal): Promise<BigIntStats> {
+  const file = await open(path, 'wx');
+  try {
+    for await (const chunk of chunksOf(body, signal)) {
+      for (let done = 0; done < chunk.length;) done += (await file.write(chunk, done)).bytesWritten;
+    }
+    // Inodes are reused and the kernel's file clock ticks in milliseconds, so two quick writes could share an ETag.
+    const now = (performance.timeOrigin + performance.now()) / 1000;
+    await ignoring(['EPERM'], file.utimes(now, now));
+    return await file.stat({ bigint: true });
+  } finally {
+    await file.close();
+  }
+}
+
+/** Gives a file a second name, or a copy where the file system has no way to. */
+export async function linkOrCopy(from: string, to: string): Promise<void> {
+  const source = await realpath(from);
+  await link(source, to).catch(() => copyFile(source, to));
+}
+
+class LocalStore implements ObjectStore {
+  readonly #root: string;
+
+  constructor(folder: string) {
+    this.#root = resolve(folder);
+  }
+
+  locate(key: string): string {
+    return join(this.#root, key);
+  }
+
+  localPath(key: string): string {
+    if (`/${key}`.includes(`/${reservedPrefix}`)) {
+      const message = `The store keeps names that start with ${reservedPrefix} for itself. Choose another key than ${key}.`;
+      throw new QuarrykitError('INVALID_KEY', message);
+    }
+    return this.locate(key && checkKey(key));
+  }
+
+  async *get(key: string, { range, ifMatch, signal }: GetOptions = {}): AsyncGenerator<Uint8Array> {
+    const path = this.localPath(checkKey(key));
+    signal?.throwIfAborted();
+    let file;
+    try {
+      file = await ignoring(missing, open(path));
+      const stats = await file?.stat({ bigint: true });
+      if (!file || !stats?.isFile()) throw notFound(path);
+      const { etag, size } = infoOf(key, stats);
+      if (ifMatch !== undefined && ifMatch !== etag) throw changed(path);
+      const { start, end } = clampRange(range, size);
+      for (let position = start; position < end;) {
+        signal?.throwIfAborted();
+        const buffer = Buffer.allocUnsafeSlow(Math.min(readSize, end - position));
+        const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+        if (bytesRead === 0) throw changed(path);
+        position += bytesRead;
+        yield buffer.subarray(0, bytesRead);
+      }
+    } catch (error) {
+      throw fileError('read', path, error);
+    } finally {
+      await file?.close();
+    }
+  }
+
+  async head(key: string, { signal }: CallOptions = {}): Promise<ObjectInfo | undefined> {
+    const path = this.localPath(checkKey(key));
+    signal?.throwIfAborted();
+    const stats = await this.#stat(path);
+    return stats?.isFile() ? infoOf(key, stats) : undefined;
+  }
+
+  async put(key: string, body: Body, options: PutOptions = {}): Promise<ObjectInfo> {
+    return infoOf(key, await this.#replace(key, (draft) => writeDraft(draft, body, options.signal), options));
+  }
+
+  async copy(from: string, to: string, options: CallOptions = {}): Promise<void> {
+    if (!(await this.head(from, options))) throw notFound(this.locate(from));
+    const write = (draft: string): Promise<void> =>
+      linkOrCopy(this.locate(from), draft).catch((error: unknown) => {
+        throw hasCode(error, ...missing) ? notFound(this.locate(from), error) : error;
+      });
+    await this.#replace(to, write, options);
+  }
+
+  async *list(prefix: string, { signal }: CallOptions = {}): AsyncGenerator<ObjectInfo> {
+    const folder = folderOf(prefix);
+    signal?.throwIfAborted();
+    const stats = await this.#stat(this.locate(folder));
+    if (stats?.isDirectory()) yield* this.#walk(folder, [stats], signal);
+  }
+
+  async delete(keys: readonly string[], { signal }: CallOptions = {}): Promise<void> {
+    const paths = keys.map((key) => this.localPath(checkKey(key)));
+    const emptied = new Set<string>();
+    const remove = async (path: string): Promise<void> => {
+      try {
+        await unlink(path);
+        emptied.add(dirname(path));
+      } catch (error) {
+        if (hasCode(error, ...missing) || (await this.#stat(path))?.isDirectory()) return;
+        throw fileError('delete', path, error);
+      }
+    };
+    for (const group of groupsOf(paths, callsAtOnce)) {
+      signal?.throwIfAborted();
+      await Promise.all(group.map(remove));
+    }
+    for (const folder of emptied) await this.#prune(folder);
+  }
+
+  async #stat(path: string): Promise<BigIntStats | undefined> {
+    return ignoring(missing, stat(path, { bigint: true })).catch((error: unknown) => {
+      throw fileError('read', path, error);
+    });
+  }
+
+  async #replace<T>(key: string, write: (draft: string) => Promise<T>, options: PutOptions): Promise<T> {
+    const path = this.localPath(checkKey(key));
+    const check = async (): Promise<void> => {
+      if (options.ifAbsent || options.ifMatch !== undefined)
+        checkConditions(path, await this.head(key), options);
+    };
+    try {
+      return await replaceFile(path, write, check, options.signal);
+    } catch (error) {
+      await this.#prune(dirname(path));
+      throw fileError('write', path, error);
+    }
+  }
+
+  async *#walk(folder: string, parents: BigIntStats[], signal?: AbortSignal): AsyncGenerator<ObjectInfo> {
+    const names = await ignoring(missing, readdir(this.locate(folder))).catch((error: unknown) => {
+      throw fileError('list', this.locate(folder), error);
+    });
+    const keys = (names ?? [])
+      .filter((name) => !name.startsWith(reservedPrefix))
+      .map((name) => folder + name);
+    for (const group of groupsOf(keys, callsAtOnce)) {
+      signal?.throwIfAborted();
+      const entries = group.map(async (key) => ({ key, stats: await this.#stat(this.locate(key)) }));
+      for (const { key, stats } of await Promise.all(entries)) {
+        if (stats?.isFile()) yield infoOf(key, stats);
+        if (!stats?.isDirectory()) continue;
+        const loopsBack = parents.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino);
+        if (!loopsBack) yield* this.#walk(`${key}/`, [...parents, stats], signal);
+      }
+    }
+  }
+
+  /** Removes empty folders, from this one up. A put under way keeps its folder from being empty. */
+  async #prune(folder: string): Promise<void> {
+    try {
+      for (let path = folder; path !== this.#root && path !== sep; path = dirname(path)) await rmdir(path);
+    } catch {
+      // This folder is in use, or not ours to remove, and so are those above it.
+    }
+  }
+}
+
+/** A store in a folder, which is made on the first write. Safe to share between processes. */
+export function localStore(folder: string): ObjectStore {
+  return new LocalStore(folder);
+}

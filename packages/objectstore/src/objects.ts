@@ -1,0 +1,72 @@
+import { messageOf, isQuarrykitError, QuarrykitError } from './errors.js';
+import { naturalSortKey } from './keys.js';
+import type {
+  CallOptions,
+  GetOptions,
+  ObjectInfo,
+  ObjectLocation,
+  ObjectStore,
+  PutOptions,
+} from './store.js';
+
+/** A whole object, or a range of it, in memory. Fails with `NOT_FOUND`. */
+export async function getBytes(store: ObjectStore, key: string, options?: GetOptions): Promise<Buffer> {
+  const chunks = [];
+  for await (const chunk of store.get(key, options)) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}
+
+/** The value in a JSON object, or undefined if there is no such key. */
+export async function getJson(store: ObjectStore, key: string, options?: GetOptions): Promise<unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(await getBytes(store, key, options)));
+  } catch (cause) {
+    if (isQuarrykitError(cause, 'NOT_FOUND')) return undefined;
+    if (!(cause instanceof SyntaxError)) throw cause;
+    const message = `${store.locate(key)} is not valid JSON (${messageOf(cause)}). Repair or delete it.`;
+    throw new QuarrykitError('INVALID_JSON', message, { cause });
+  }
+}
+
+export async function putJson(
+  store: ObjectStore,
+  key: string,
+  value: unknown,
+  options?: PutOptions,
+): Promise<ObjectInfo> {
+  return store.put(key, `${JSON.stringify(value)}\n`, options);
+}
+
+/** Every object under a prefix, with numbers in order of value: `chunk-2` comes before `chunk-10`. */
+export async function listObjects(
+  store: ObjectStore,
+  prefix: string,
+  options?: CallOptions,
+): Promise<ObjectInfo[]> {
+  const entries = [];
+  for await (const info of store.list(prefix, options))
+    entries.push({ info, order: naturalSortKey(info.key) });
+  return entries.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ info }) => info);
+}
+
+/** Deletes every object under a prefix, and says how many there were. */
+export async function deletePrefix(
+  store: ObjectStore,
+  prefix: string,
+  options?: CallOptions,
+): Promise<number> {
+  const keys = [];
+  for await (const { key } of store.list(prefix, options)) keys.push(key);
+  await store.delete(keys, options);
+  return keys.length;
+}
+
+/** Copies one object atomically. The bytes pass through this process only between two stores. */
+export async function copyObject(
+  from: ObjectLocation,
+  to: ObjectLocation,
+  options?: CallOptions,
+): Promise<void> {
+  if (from.store === to.store && from.store.copy) await from.store.copy(from.key, to.key, options);
+  else await to.store.put(to.key, from.store.get(from.key, options), options);
+}
