@@ -1,0 +1,51 @@
+import { QuarrykitError } from '@quarrykit/objectstore';
+import { type DataType, type RecordBatch, Schema } from 'apache-arrow';
+import { castBatch } from './cast.js';
+import { concatColumns } from './concat.js';
+import { reportingMisfits, within } from './misfit.js';
+import { batchOf } from './rows.js';
+import { takeColumn } from './take.js';
+import { unifySchemas } from './unify.js';
+
+/** A copy of the rows at these indices, in their order. An index may repeat. */
+export function takeRows(batch: RecordBatch, indices: ArrayLike<number>): RecordBatch {
+  const rows = new Int32Array(indices);
+  const stray = rows.findIndex((row, i) => row !== indices[i] || row < 0 || row >= batch.numRows);
+  if (stray >= 0) {
+    throw new QuarrykitError(
+      'INVALID_ARGUMENT',
+      `There is no row at index ${indices[stray]!} in a batch of ${batch.numRows} rows.`,
+    );
+  }
+  return batchOf(
+    batch.schema,
+    rows.length,
+    batch.data.children.map((column) => takeColumn(column, rows)),
+  );
+}
+
+/** The rows of all the batches as one, under their unified schema. A lone batch is returned as it is. */
+export function concatBatches(batches: readonly RecordBatch[]): RecordBatch {
+  if (batches.length === 0) return batchOf(new Schema([]), 0, []);
+  if (batches.length === 1) return batches[0]!;
+  const schema = batches.map((batch) => batch.schema).reduce(unifySchemas);
+  let rowCount = 0;
+  const parts = batches.map((batch) => {
+    const { data } = castBatch(batch, schema, { firstRow: rowCount });
+    rowCount += batch.numRows;
+    return data.children;
+  });
+  const columns = reportingMisfits(
+    (index) => `row ${index + 1}`,
+    () =>
+      schema.fields.map(({ name, type }, c) =>
+        within(`.${name}`, () =>
+          concatColumns(
+            parts.map((part) => part[c]!),
+            type as DataType,
+          ),
+        ),
+      ),
+  );
+  return batchOf(schema, rowCount, columns);
+}

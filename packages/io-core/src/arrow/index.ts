@@ -1,0 +1,13 @@
+export { concatBatches, takeRows } from './batches.js';
+export { castBatch } from './cast.js';
+export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
+export type { Row } from './objects.js';
+export {
+  batchFromRows,
+  type BatchFromRowsOptions,
+  columnValues,
+  type DeclaredSchema,
+  isWholeSchema,
+  rowsFromBatch,
+} from './rows.js';
+export { sameSchema, unifySchemas } from './unify.js';

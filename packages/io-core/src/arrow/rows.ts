@@ -1,0 +1,69 @@
+import { QuarrykitError } from '@quarrykit/objectstore';
+import { Data, type DataType, type Field, RecordBatch, Schema, Struct } from 'apache-arrow';
+import { buildFields } from './build-column.js';
+import { Misfit, reportingMisfits, show } from './misfit.js';
+import { columnsFromObjects, type Row } from './objects.js';
+import { readColumn, readStructs } from './read-column.js';
+
+/** Every column, as an Arrow schema; or the types of some columns by name, while the others are inferred. */
+export type DeclaredSchema = Schema | Readonly<Record<string, DataType>>;
+
+export interface BatchFromRowsOptions {
+  readonly schema?: DeclaredSchema | undefined;
+  /** How many rows came before these. Messages count rows from 1, after them. Default: 0. */
+  readonly firstRow?: number | undefined;
+  /** Names the place of `rows[index]` in messages, in place of its row number. */
+  readonly locate?: ((index: number) => string) | undefined;
+}
+
+/** Whether a declared schema is a whole one, even if it comes from another copy of apache-arrow. */
+export function isWholeSchema(schema: DeclaredSchema): schema is Schema {
+  return Array.isArray(schema.fields);
+}
+
+export function batchOf(schema: Schema, length: number, columns: Data[]): RecordBatch {
+  const names = new Set<string>();
+  for (const { name } of schema.fields) {
+    if (names.size === names.add(name).size) {
+      throw new QuarrykitError(
+        'SCHEMA_MISMATCH',
+        `Two columns are named ${JSON.stringify(name)}. Rename one.`,
+      );
+    }
+  }
+  return new RecordBatch(schema, new Data(new Struct(schema.fields), 0, length, 0, undefined, columns));
+}
+
+/**
+ * Copies rows into a batch that has the union of their keys; a missing key is null. A value that its column cannot
+ * hold exactly is an error that names the column and row, and so is a key that a whole `schema` lacks.
+ */
+export function batchFromRows(rows: readonly object[], options: BatchFromRowsOptions = {}): RecordBatch {
+  const { schema = {}, firstRow = 0, locate = (index: number) => `row ${firstRow + index + 1}` } = options;
+  return reportingMisfits(locate, () => {
+    const notARow = (index: number): Misfit =>
+      new Misfit(index, `a row must be a plain object, not ${show(rows[index])}.`);
+    const absent = (rows as readonly unknown[]).findIndex((row) => row == null);
+    if (absent >= 0) throw notARow(absent);
+    const whole = isWholeSchema(schema);
+    const declared = whole ? (schema.fields as Field<DataType>[]) : new Map(Object.entries(schema));
+    const { fields, children } = buildFields(rows, columnsFromObjects(rows, notARow), declared, 0);
+    return batchOf(whole ? schema : new Schema(fields), rows.length, children);
+  });
+}
+
+/** A plain object for each row, with every column as a key. `T` is taken on trust. */
+export function rowsFromBatch<T = Row>(batch: RecordBatch): T[] {
+  return readStructs(batch.data) as T[];
+}
+
+/** One column's values, as they appear in rows. */
+export function columnValues(batch: RecordBatch, name: string): unknown[] {
+  const names = batch.schema.fields.map((field) => field.name);
+  const data = batch.data.children[names.indexOf(name)];
+  if (data) return readColumn(data);
+  throw new QuarrykitError(
+    'COLUMN_NOT_FOUND',
+    `There is no column ${JSON.stringify(name)}. The columns are: ${names.join(', ')}.`,
+  );
+}

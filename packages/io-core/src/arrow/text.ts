@@ -1,0 +1,120 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import type { Data, DataType } from 'apache-arrow';
+import { getBit, nullBitmapOf } from './bitmap.js';
+import { doesNotFit, Misfit, show } from './misfit.js';
+import { checkSpanSize, type Spans, spansOf } from './spans.js';
+
+/**
+ * Text is decoded this many bytes at a time and then cut up, which costs a fraction of a call for each value.
+ * A cut may keep its whole window alive, so windows are small.
+ */
+const WINDOW_BYTES = 16 * 1024;
+/** Up to this length, a loop in JavaScript beats a call into Node. */
+const SHORT = 40;
+
+export function readText(data: Data): (string | null)[] {
+  const { offsets, bytes } = spansOf(data);
+  const nulls = nullBitmapOf(data);
+  const { length, offset } = data;
+  const out = new Array<string | null>(length);
+  for (let first = 0, end = 0; first < length; first = end) {
+    const base = offsets[first]!;
+    do end++;
+    while (end < length && offsets[end + 1]! - base <= WINDOW_BYTES);
+    const window = bytes.subarray(base, offsets[end]);
+    const ascii = isAscii(window);
+    const cuttable = ascii || (end - first > 1 && isUtf8(window));
+    const text = cuttable ? window.toString(ascii ? 'latin1' : 'utf8') : '';
+    let at = 0;
+    let previous = '';
+    let previousStart = 0;
+    let previousSize = 0;
+    for (let i = first; i < end; i++) {
+      const start = offsets[i]!;
+      const size = offsets[i + 1]! - start;
+      const from = at;
+      at += ascii ? size : utf16Length(bytes, start, start + size);
+      if (nulls && !getBit(nulls, offset + i)) {
+        out[i] = null;
+        continue;
+      }
+      // A run of one value shares one string, which spares the garbage collector.
+      if (size !== previousSize || size > SHORT || !sameBytes(bytes, start, previousStart, size)) {
+        previous = cuttable ? text.slice(from, at) : bytes.toString('utf8', start, start + size);
+        previousStart = start;
+        previousSize = size;
+      }
+      out[i] = previous;
+    }
+  }
+  return out;
+}
+
+function sameBytes(bytes: Uint8Array, a: number, b: number, size: number): boolean {
+  while (size-- > 0) if (bytes[a + size] !== bytes[b + size]) return false;
+  return true;
+}
+
+/** The UTF-16 code units that each byte of valid UTF-8 starts. */
+const CODE_UNITS = new Uint8Array(256).fill(1).fill(0, 0x80, 0xc0).fill(2, 0xf0);
+
+function utf16Length(bytes: Uint8Array, start: number, end: number): number {
+  let units = 0;
+  while (start < end) units += CODE_UNITS[bytes[start++]!]!;
+  return units;
+}
+
+export function fillText(values: readonly unknown[], type: DataType): Spans {
+  let unitsLeft = 0;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (typeof value === 'string') unitsLeft += value.length;
+    else if (value != null) throw doesNotFit(i, value, type, 'text');
+  }
+  const offsets = new Int32Array(values.length + 1);
+  let bytes = Buffer.allocUnsafeSlow(checkSpanSize(unitsLeft));
+  let at = 0;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i] as string | null | undefined;
+    if (value != null) {
+      const units = value.length;
+      unitsLeft -= units;
+      if (units <= SHORT && putAscii(value, bytes, at)) at += units;
+      else {
+        // Room for this value at its largest, and for the rest as ASCII.
+        const needed = at + 3 * units + unitsLeft;
+        if (needed > bytes.length) bytes = grown(bytes, at, needed);
+        const size = bytes.write(value, at);
+        if (size !== units && !isWellFormed(value)) throw brokenCharacter(i, value);
+        at = checkSpanSize(at + size);
+      }
+    }
+    offsets[i + 1] = at;
+  }
+  return { offsets, bytes: bytes.fill(0, at).subarray(0, at) };
+}
+
+function putAscii(value: string, bytes: Uint8Array, at: number): boolean {
+  let seen = 0;
+  for (let i = 0; i < value.length; i++) seen |= bytes[at + i] = value.charCodeAt(i);
+  return seen < 0x80;
+}
+
+function grown(bytes: Buffer, used: number, needed: number): Buffer<ArrayBuffer> {
+  const larger = Buffer.allocUnsafeSlow(
+    Math.max(needed, Math.min(Math.ceil(used * 1.5), 2 ** 31 - 1)) + 4096,
+  );
+  bytes.copy(larger, 0, 0, used);
+  return larger;
+}
+
+function isWellFormed(value: string): boolean {
+  return (value as unknown as { isWellFormed(): boolean }).isWellFormed();
+}
+
+function brokenCharacter(index: number, value: string): Misfit {
+  return new Misfit(
+    index,
+    `${show(value)} holds half of a surrogate pair, which UTF-8 cannot store. \`toWellFormed()\` replaces it.`,
+  );
+}
