@@ -1,1 +1,1 @@
-export {};
+export { parquet } from './format.js';

@@ -1,0 +1,66 @@
+/** Everything that runs in parquet-wasm: whole small files in, Arrow IPC streams out, and the reverse. */
+import { createRequire } from 'node:module';
+import type * as ParquetWasm from 'parquet-wasm/node';
+
+type Wasm = typeof ParquetWasm;
+
+/** WebAssembly memory never shrinks, so an instance that has grown past this is replaced. */
+const MAX_IDLE_BYTES = 256 * 2 ** 20;
+
+let instance: Wasm | undefined;
+
+/** An instance of our own, which nothing else holds and so can be dropped. */
+function load(): Wasm {
+  const require = createRequire(import.meta.url);
+  const path = require.resolve('parquet-wasm/node');
+  const wasm = require(path) as Wasm;
+  Reflect.deleteProperty(require.cache, path);
+  return wasm;
+}
+
+/** A failure may leave memory unfreed or, after a panic, inconsistent. Dropping the instance cures both. */
+function withWasm<Result>(work: (wasm: Wasm) => Result): Result {
+  const wasm = instance ?? load();
+  instance = undefined;
+  const result = work(wasm);
+  const { buffer } = wasm.wasmMemory() as { buffer: ArrayBuffer };
+  if (buffer.byteLength <= MAX_IDLE_BYTES) instance = wasm;
+  return result;
+}
+
+export function decodeSchema(file: Uint8Array): Uint8Array {
+  return withWasm((wasm) => wasm.readSchema(file).intoIPCStream());
+}
+
+export interface DecodeTask {
+  readonly bytes: Uint8Array;
+  readonly batchSize: number;
+}
+
+export function decodeFile({ bytes, batchSize }: DecodeTask): Uint8Array {
+  return withWasm((wasm) => wasm.readParquet(bytes, { batchSize }).intoIPCStream());
+}
+
+export const codecs = {
+  snappy: 'SNAPPY',
+  zstd: 'ZSTD',
+  gzip: 'GZIP',
+  brotli: 'BROTLI',
+  lz4: 'LZ4_RAW',
+  none: 'UNCOMPRESSED',
+} as const;
+
+export interface EncodeTask {
+  readonly bytes: Uint8Array;
+  readonly compression: keyof typeof codecs;
+}
+
+export function encodeFile({ bytes, compression }: EncodeTask): Uint8Array {
+  return withWasm((wasm) => {
+    const properties = new wasm.WriterPropertiesBuilder()
+      .setCompression(wasm.Compression[codecs[compression]])
+      .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
+      .build();
+    return wasm.writeParquet(wasm.Table.fromIPCStream(bytes), properties);
+  });
+}

@@ -1,0 +1,44 @@
+import { concatBatches } from '@quarrykit/io-core';
+import type { Data, RecordBatch } from 'apache-arrow';
+
+const MAX_ROWS = 131_072;
+const MAX_BYTES = 16 * 2 ** 20;
+/** Batches with fewer rows are joined before encoding, where each batch has a fixed cost. */
+const SMALL_BATCH_ROWS = 1024;
+
+/** The bytes that these rows use. `Data.byteLength` counts all of the buffers that a slice was cut from. */
+function bytesOf(data: Data): number {
+  const { length, children } = data;
+  const offsets = data.valueOffsets as ArrayLike<number | bigint> | undefined;
+  if (!offsets || length === 0) {
+    return children.length > 0 ? children.reduce((sum, child) => sum + bytesOf(child), 0) : data.byteLength;
+  }
+  const start = Number(offsets[0]);
+  const count = Number(offsets[length]) - start;
+  return 4 * length + (children[0] ? bytesOf(children[0].slice(start, count)) : count);
+}
+
+/** Regroups batches of any size into row groups that are bounded in rows and in bytes. */
+export async function* rowGroupsOf(batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch[]> {
+  let group: RecordBatch[] = [];
+  let rows = 0;
+  let bytes = 0;
+  const take = (): RecordBatch[] => {
+    const taken = group.length > 1 && rows / group.length < SMALL_BATCH_ROWS ? [concatBatches(group)] : group;
+    [group, rows, bytes] = [[], 0, 0];
+    return taken;
+  };
+  for await (const batch of batches) {
+    const bytesPerRow = bytesOf(batch.data) / batch.numRows;
+    for (let start = 0; start < batch.numRows; ) {
+      const room = Math.min(MAX_ROWS - rows, Math.ceil((MAX_BYTES - bytes) / bytesPerRow));
+      const piece = start === 0 && room >= batch.numRows ? batch : batch.slice(start, start + room);
+      group.push(piece);
+      start += piece.numRows;
+      rows += piece.numRows;
+      bytes += piece.numRows * bytesPerRow;
+      if (rows >= MAX_ROWS || bytes >= MAX_BYTES) yield take();
+    }
+  }
+  if (rows > 0) yield take();
+}
