@@ -17,3 +17,4 @@ export {
   timestampText,
   unifySchemas,
 } from './arrow/index.js';
+export { mapAhead, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
