@@ -34,11 +34,14 @@ export function decodeSchema(file: Uint8Array): Uint8Array {
 
 export interface DecodeTask {
   readonly bytes: Uint8Array;
+  /** The first row to decode, and how many. */
+  readonly offset: number;
+  readonly limit: number;
   readonly batchSize: number;
 }
 
-export function decodeFile({ bytes, batchSize }: DecodeTask): Uint8Array {
-  return withWasm((wasm) => wasm.readParquet(bytes, { batchSize }).intoIPCStream());
+export function decodeFile({ bytes, ...options }: DecodeTask): Uint8Array {
+  return withWasm((wasm) => wasm.readParquet(bytes, options).intoIPCStream());
 }
 
 export const codecs = {

@@ -1,51 +1,64 @@
 import type { ByteSource, DecodeOptions, FileDescription } from '@quarrykit/io-core';
-import { isQuarrykitError, messageOf, QuarrykitError } from '@quarrykit/objectstore';
-import { makeData, RecordBatch, RecordBatchReader, Schema, Struct } from 'apache-arrow';
-import { setImmediate } from 'node:timers/promises';
-import { decodeFile } from './codec.js';
-import { readExcerpt } from './excerpt.js';
-import { columnsOf, footerFor, readSchema } from './file-schema.js';
-import { readFooter } from './footer.js';
+import { messageOf, QuarrykitError, type ByteRange } from '@quarrykit/objectstore';
+import { Schema, type RecordBatch } from 'apache-arrow';
+import { readSchema, type Column } from './file-schema.js';
+import { readFooter, type Footer } from './footer.js';
+import { withExactInt96 } from './int96.js';
+import { readBatches } from './read-batches.js';
 
-function unreadable(source: ByteSource, cause: unknown): unknown {
-  if (isQuarrykitError(cause)) return cause;
-  const message = `Cannot read ${source.name} as Parquet: ${messageOf(cause)}. Write or copy the file again.`;
-  return new QuarrykitError('INVALID_FILE', message, { cause });
+/** Marks a failure to fetch bytes, which says nothing about the file and is passed on as it was. */
+class SourceFailure extends Error {}
+
+function marked(source: ByteSource): ByteSource {
+  const read = (range: ByteRange): Promise<Uint8Array> =>
+    source.read(range).catch((cause: unknown) => Promise.reject(new SourceFailure('', { cause })));
+  return { name: source.name, size: source.size, stream: () => source.stream(), read };
+}
+
+function explained(source: ByteSource, cause: unknown): unknown {
+  if (cause instanceof SourceFailure) return cause.cause;
+  // These come from a parser that ran off the rails, and their own messages would tell a user nothing.
+  const isCrash = cause instanceof Error && ['RuntimeError', 'TypeError', 'RangeError'].includes(cause.name);
+  const reason = isCrash ? 'it is damaged, or has a page too large to decode' : messageOf(cause);
+  return new QuarrykitError('INVALID_FILE', `Cannot read ${source.name} as Parquet: ${reason}.`, { cause });
+}
+
+async function open(
+  source: ByteSource,
+  names?: readonly string[],
+): Promise<{ footer: Footer; columns: Column[]; schema: Schema }> {
+  const footer = await readFooter(source);
+  const file = readSchema(footer);
+  const wanted = names && new Set(names);
+  const columns: Column[] = [];
+  for (const column of file.columns) {
+    if (!wanted || wanted.has(column.field.name)) columns.push(await withExactInt96(source, footer, column));
+  }
+  const fields = columns.map(({ field }) => field);
+  return { footer, columns, schema: new Schema(fields, file.metadata) };
 }
 
 export async function describe(source: ByteSource): Promise<FileDescription> {
   try {
-    const footer = await readFooter(source);
-    const rowCount = footer.rowGroups.reduce((sum, group) => sum + Number(group.rowCount), 0);
-    return { schema: readSchema(footer), rowCount };
+    const { footer, schema } = await open(marked(source));
+    // Some writers leave the footer's own count at zero.
+    return { schema, rowCount: footer.rowGroups.reduce((sum, group) => sum + Number(group.rowCount), 0) };
   } catch (error) {
-    throw unreadable(source, error);
+    throw explained(source, error);
   }
 }
 
 export async function* decode(source: ByteSource, options: DecodeOptions): AsyncGenerator<RecordBatch> {
   const { batchSize, signal } = options;
+  const bytes = marked(source);
   try {
-    const footer = await readFooter(source);
-    const columns = columnsOf(footer, readSchema(footer)).filter(
-      ({ field }) => options.columns?.includes(field.name) ?? true,
-    );
-    const template = footerFor(footer, columns);
-    const leaves = columns.flatMap((column) => column.leaves);
-    for (const group of footer.rowGroups) {
+    const { footer, columns } = await open(bytes, options.columns);
+    for await (const batch of readBatches(bytes, footer, columns, footer.rowGroups, batchSize)) {
       signal?.throwIfAborted();
-      const length = Number(group.rowCount);
-      if (length === 0) continue;
-      if (columns.length === 0) {
-        yield new RecordBatch(new Schema([]), makeData({ type: new Struct([]), length, children: [] }));
-        continue;
-      }
-      const bytes = await readExcerpt(source, template, { ...group, columns: leaves.map((i) => group.columns[i]!) });
-      await setImmediate();
-      yield* RecordBatchReader.from(decodeFile({ bytes, batchSize }));
+      yield batch;
     }
   } catch (error) {
     signal?.throwIfAborted();
-    throw unreadable(source, error);
+    throw explained(source, error);
   }
 }

@@ -1,10 +1,10 @@
-import type { EncodeOptions } from '@quarrykit/io-core';
+import { mapAhead, workerCount, type EncodeOptions } from '@quarrykit/io-core';
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { RecordBatch, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
-import { setImmediate } from 'node:timers/promises';
-import { encodeFile, type EncodeTask } from './codec.js';
+import type { EncodeTask } from './codec.js';
 import { MAGIC, movedTo, parseFooter, rangeOf, serializeFooter, type Footer, type RowGroup } from './footer.js';
 import { rowGroupsOf } from './row-groups.js';
+import { runCodec } from './run-codec.js';
 
 function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Array {
   const writer = new RecordBatchStreamWriter();
@@ -15,9 +15,9 @@ function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Array {
 
 async function encodeGroup(batches: readonly RecordBatch[], options: EncodeOptions): Promise<Uint8Array> {
   const compression = options.compression as EncodeTask['compression'];
-  await setImmediate();
   try {
-    return encodeFile({ bytes: toIpc(options.schema, batches), compression });
+    const bytes = toIpc(options.schema, batches);
+    return await runCodec('encodeFile', { bytes, compression }, bytes.length);
   } catch (cause) {
     throw new QuarrykitError('INVALID_VALUE', `Cannot write these rows as Parquet: ${messageOf(cause)}`, { cause });
   }
@@ -28,9 +28,8 @@ export async function* encode(batches: AsyncIterable<RecordBatch>, options: Enco
   const rowGroups: RowGroup[] = [];
   let footer: Footer | undefined;
   let position = MAGIC.length;
-  yield Uint8Array.from(MAGIC);
-  for await (const group of rowGroupsOf(batches)) {
-    const file = await encodeGroup(group, options);
+  for await (const file of mapAhead(rowGroupsOf(batches), workerCount + 1, (group) => encodeGroup(group, options))) {
+    if (!footer) yield Uint8Array.from(MAGIC);
     footer = parseFooter(file);
     for (const rowGroup of footer.rowGroups) {
       const { start } = rangeOf(rowGroup.columns[0]!);
@@ -41,7 +40,6 @@ export async function* encode(batches: AsyncIterable<RecordBatch>, options: Enco
       yield file.subarray(start, end);
     }
   }
-  footer ??= parseFooter(await encodeGroup([], options));
   const rowCount = rowGroups.reduce((sum, group) => sum + group.rowCount, 0n);
-  yield serializeFooter({ ...footer, rowCount, rowGroups });
+  yield footer ? serializeFooter({ ...footer, rowCount, rowGroups }) : await encodeGroup([], options);
 }

@@ -1,14 +1,36 @@
-import { DataType, Field, RecordBatchReader, RecordBatchStreamWriter, Schema } from 'apache-arrow';
+import {
+  Binary,
+  DataType,
+  Field,
+  RecordBatchReader,
+  RecordBatchStreamWriter,
+  Schema,
+  Utf8,
+} from 'apache-arrow';
 import { decodeSchema } from './codec.js';
-import { MAGIC, serializeFooter, type Footer, type SchemaElement } from './footer.js';
+import { MAGIC, Repetition, serializeFooter, type Footer, type SchemaElement } from './footer.js';
+import { mapLeaves } from './leaf-fields.js';
+
+/** A column of plain values, of which nested columns are made. */
+export interface Leaf {
+  /** The position of its chunk in each row group. */
+  readonly index: number;
+  readonly element: SchemaElement;
+  /** Whether it is within a list or map. */
+  readonly isRepeated: boolean;
+}
 
 /** A top-level column, as Parquet and Arrow each see it. */
 export interface Column {
   readonly field: Field<DataType>;
   /** Its part of the footer's schema. */
   readonly elements: readonly SchemaElement[];
-  /** The positions of its chunks in each row group. */
-  readonly leaves: readonly number[];
+  readonly leaves: readonly Leaf[];
+}
+
+export interface FileSchema {
+  readonly columns: readonly Column[];
+  readonly metadata: Map<string, string>;
 }
 
 /** Under this key, Arrow writers record what Parquet's types cannot say, such as a time zone. */
@@ -19,29 +41,55 @@ export function isLeaf(element: SchemaElement): boolean {
 }
 
 function arrowSchemaOf(footer: Footer): Schema {
-  const file = Buffer.concat([MAGIC, serializeFooter({ ...footer, rowCount: 0n, rowGroups: [] })]);
+  // The Thrift writer cannot give an empty list its type, so a row group without rows stands for none.
+  const place = { dataPageOffset: 4n, compressedSize: 0n, uncompressedSize: 0n, valueCount: 0n };
+  const columns = footer.schema.filter(isLeaf).map(({ type, name }) => ({
+    fileOffset: 0n,
+    metadata: { type: type!, encodings: [0], path: [name], codec: 0, ...place },
+  }));
+  if (columns.length === 0) return new Schema([]);
+  const rowGroups = [{ columns, rowCount: 0n, uncompressedSize: 0n }];
+  const file = Buffer.concat([MAGIC, serializeFooter({ ...footer, rowGroups, columnOrders: undefined })]);
   return RecordBatchReader.from(decodeSchema(file)).open().schema;
 }
 
-/** The file's Arrow schema. A recorded one that is damaged, or too new for Arrow JS, is set aside. */
-export function readSchema(footer: Footer): Schema {
+/** A recorded Arrow schema that is damaged, or too new for Arrow JS, is set aside. */
+function bestArrowSchemaOf(footer: Footer): Schema {
   try {
     return arrowSchemaOf(footer);
-  } catch {
+  } catch (error) {
     const keyValues = footer.keyValues?.filter(({ key }) => Buffer.from(key).toString() !== ARROW_SCHEMA);
+    if (keyValues?.length === footer.keyValues?.length) throw error;
     return arrowSchemaOf({ ...footer, keyValues });
   }
 }
 
-export function columnsOf(footer: Footer, schema: Schema): Column[] {
+/** Arrow JS slices view columns wrongly, so the decoder is asked for their plain forms. */
+function withoutViews(field: Field<DataType>): Field<DataType> {
+  if (DataType.isUtf8View(field.type)) return field.clone({ type: new Utf8() });
+  return DataType.isBinaryView(field.type) ? field.clone({ type: new Binary() }) : field;
+}
+
+export function readSchema(footer: Footer): FileSchema {
+  const { fields, metadata } = bestArrowSchemaOf(footer);
   let next = 1;
-  let nextLeaf = 0;
-  return schema.fields.map((field: Field<DataType>) => {
+  let leafCount = 0;
+  const takeLeaves = (inList: boolean): Leaf[] => {
+    const element = footer.schema[next++]!;
+    const isRepeated = inList || element.repetition === Repetition.repeated;
+    if (isLeaf(element)) return [{ index: leafCount++, element, isRepeated }];
+    return Array.from({ length: element.childCount ?? 0 }, () => takeLeaves(isRepeated)).flat();
+  };
+  const columns: Column[] = [];
+  while (columns.length < fields.length) {
     const start = next;
-    for (let pending = 1; pending > 0; pending--) pending += footer.schema[next++]!.childCount ?? 0;
-    const elements = footer.schema.slice(start, next);
-    return { field, elements, leaves: elements.filter(isLeaf).map(() => nextLeaf++) };
-  });
+    const leaves = takeLeaves(false);
+    // A group with no leaves holds no data, and has no Arrow field.
+    if (leaves.length === 0) continue;
+    const field = mapLeaves(fields[columns.length] as Field<DataType>, withoutViews);
+    columns.push({ field, elements: footer.schema.slice(start, next), leaves });
+  }
+  return { columns, metadata };
 }
 
 /** The footer of a file with only these columns and no rows, which asks the decoder for their Arrow types. */

@@ -26,6 +26,9 @@ export interface Statistics {
 }
 
 export interface ColumnMetadata {
+  readonly type: number;
+  readonly encodings: readonly number[];
+  readonly path: readonly Uint8Array[];
   readonly codec: number;
   readonly valueCount: bigint;
   readonly uncompressedSize: bigint;

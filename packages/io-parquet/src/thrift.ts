@@ -30,7 +30,8 @@ function numbered(struct: RawStruct, layout: Layout): RawStruct {
   for (const name in layout) {
     const field = layout[name]!;
     const value = struct[name];
-    if (value === undefined) continue;
+    // The library cannot give an empty list its element type, which strict readers check.
+    if (value === undefined || (Array.isArray(value) && value.length === 0)) continue;
     if (typeof field === 'number') raw[`field_${field}`] = value;
     else raw[`field_${field[0]}`] = mapStructs(value, (child) => numbered(child, field[1]));
   }

@@ -1,0 +1,24 @@
+import { runInWorker } from '@quarrykit/io-core';
+import { setImmediate } from 'node:timers/promises';
+import * as codec from './codec.js';
+
+/** Less work than this, in bytes of Arrow data, takes a few milliseconds: no longer than handing it over. */
+const MIN_WORKER_BYTES = 512 * 1024;
+
+// By way of the package's root, so that source files under a test runner also find the built module.
+const module = new URL('../dist/codec.js', import.meta.url);
+
+/** Runs the codec here or on a worker thread, by the size of the work. `task.bytes` is given away. */
+export async function runCodec<Name extends 'decodeFile' | 'encodeFile'>(
+  name: Name,
+  task: Parameters<(typeof codec)[Name]>[0],
+  arrowBytes: number,
+): Promise<Uint8Array> {
+  if (arrowBytes < MIN_WORKER_BYTES) {
+    await setImmediate();
+    return codec[name](task as codec.DecodeTask & codec.EncodeTask);
+  }
+  const buffer = task.bytes.buffer as ArrayBuffer;
+  const transfer = buffer.byteLength === task.bytes.length ? [buffer] : [];
+  return runInWorker({ module, name, input: task, transfer });
+}
