@@ -5,6 +5,8 @@ import { readSchema, type Column } from './file-schema.js';
 import { readFooter, type Footer } from './footer.js';
 import { withExactInt96 } from './int96.js';
 import { readBatches } from './read-batches.js';
+import { repaired } from './repairs.js';
+import { boundsOf } from './statistics.js';
 
 /** Marks a failure to fetch bytes, which says nothing about the file and is passed on as it was. */
 class SourceFailure extends Error {}
@@ -27,7 +29,8 @@ async function open(
   source: ByteSource,
   names?: readonly string[],
 ): Promise<{ footer: Footer; columns: Column[]; schema: Schema }> {
-  const footer = await readFooter(source);
+  const found = await readFooter(source);
+  const footer = repaired(found.footer, found.start);
   const file = readSchema(footer);
   const wanted = names && new Set(names);
   const columns: Column[] = [];
@@ -49,11 +52,17 @@ export async function describe(source: ByteSource): Promise<FileDescription> {
 }
 
 export async function* decode(source: ByteSource, options: DecodeOptions): AsyncGenerator<RecordBatch> {
-  const { batchSize, signal } = options;
+  const { batchSize, mayMatch, signal } = options;
   const bytes = marked(source);
   try {
     const { footer, columns } = await open(bytes, options.columns);
-    for await (const batch of readBatches(bytes, footer, columns, footer.rowGroups, batchSize)) {
+    const byName = new Map(columns.map((column) => [column.field.name, column]));
+    const groups = footer.rowGroups.filter(
+      (group) =>
+        mayMatch?.((name) => (byName.has(name) ? boundsOf(footer, group, byName.get(name)!) : undefined)) ??
+        true,
+    );
+    for await (const batch of readBatches(bytes, footer, columns, groups, batchSize)) {
       signal?.throwIfAborted();
       yield batch;
     }

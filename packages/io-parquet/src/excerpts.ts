@@ -53,14 +53,18 @@ async function readChunks(source: ByteSource, chunks: readonly ColumnChunk[]): P
 
 function assemble(template: Footer, group: RowGroup, pages: readonly Uint8Array[][]): Uint8Array {
   let position = MAGIC.length;
-  const columns = group.columns.map(({ metadata: { type, encodings, path, codec, valueCount } }, index) => {
+  const columns = group.columns.map(({ metadata: { type, path, codec, valueCount } }, index) => {
     const dataPageOffset = BigInt(position);
     for (const page of pages[index]!) position += page.length;
     const size = BigInt(position) - dataPageOffset;
     const place = { dataPageOffset, compressedSize: size, uncompressedSize: size };
-    return { fileOffset: 0n, metadata: { type, encodings, path, codec, valueCount, ...place } };
+    return { fileOffset: 0n, metadata: { type, encodings: [0], path, codec, valueCount, ...place } };
   });
-  const footer = serializeFooter({ ...template, rowCount: group.rowCount, rowGroups: [{ ...group, columns }] });
+  const footer = serializeFooter({
+    ...template,
+    rowCount: group.rowCount,
+    rowGroups: [{ ...group, columns }],
+  });
   return Buffer.concat([MAGIC, ...pages.flat(), footer]);
 }
 

@@ -1,15 +1,8 @@
-import {
-  Binary,
-  DataType,
-  Field,
-  RecordBatchReader,
-  RecordBatchStreamWriter,
-  Schema,
-  Utf8,
-} from 'apache-arrow';
+import { type DataType, type Field, RecordBatchReader, RecordBatchStreamWriter, Schema } from 'apache-arrow';
+import { withExtension } from './annotations.js';
 import { decodeSchema } from './codec.js';
-import { MAGIC, Repetition, serializeFooter, type Footer, type SchemaElement } from './footer.js';
-import { mapLeaves } from './leaf-fields.js';
+import { isLeaf, MAGIC, Repetition, serializeFooter, type Footer, type SchemaElement } from './footer.js';
+import { mapLeaves, withoutViews } from './leaf-fields.js';
 
 /** A column of plain values, of which nested columns are made. */
 export interface Leaf {
@@ -34,11 +27,7 @@ export interface FileSchema {
 }
 
 /** Under this key, Arrow writers record what Parquet's types cannot say, such as a time zone. */
-const ARROW_SCHEMA = 'ARROW:schema';
-
-export function isLeaf(element: SchemaElement): boolean {
-  return element.type !== undefined && !element.childCount;
-}
+export const ARROW_SCHEMA = 'ARROW:schema';
 
 function arrowSchemaOf(footer: Footer): Schema {
   // The Thrift writer cannot give an empty list its type, so a row group without rows stands for none.
@@ -64,12 +53,6 @@ function bestArrowSchemaOf(footer: Footer): Schema {
   }
 }
 
-/** Arrow JS slices view columns wrongly, so the decoder is asked for their plain forms. */
-function withoutViews(field: Field<DataType>): Field<DataType> {
-  if (DataType.isUtf8View(field.type)) return field.clone({ type: new Utf8() });
-  return DataType.isBinaryView(field.type) ? field.clone({ type: new Binary() }) : field;
-}
-
 export function readSchema(footer: Footer): FileSchema {
   const { fields, metadata } = bestArrowSchemaOf(footer);
   let next = 1;
@@ -86,7 +69,10 @@ export function readSchema(footer: Footer): FileSchema {
     const leaves = takeLeaves(false);
     // A group with no leaves holds no data, and has no Arrow field.
     if (leaves.length === 0) continue;
-    const field = mapLeaves(fields[columns.length] as Field<DataType>, withoutViews);
+    let leaf = 0;
+    const field = mapLeaves(fields[columns.length] as Field<DataType>, (child) =>
+      withExtension(withoutViews(child), leaves[leaf++]!.element),
+    );
     columns.push({ field, elements: footer.schema.slice(start, next), leaves });
   }
   return { columns, metadata };
@@ -99,7 +85,10 @@ export function footerFor(footer: Footer, columns: readonly Column[]): Footer {
   const recorded = Buffer.from(writer.finish().toUint8Array(true)).toString('base64');
   return {
     version: footer.version,
-    schema: [{ ...footer.schema[0]!, childCount: columns.length }, ...columns.flatMap(({ elements }) => elements)],
+    schema: [
+      { ...footer.schema[0]!, childCount: columns.length },
+      ...columns.flatMap(({ elements }) => elements),
+    ],
     rowCount: 0n,
     rowGroups: [],
     keyValues: [{ key: Buffer.from(ARROW_SCHEMA), value: Buffer.from(recorded) }],

@@ -125,19 +125,26 @@ export function parseFooter(tail: Uint8Array, fileSize = tail.length): Footer {
   return readStruct(bytes, layout).struct as Footer;
 }
 
-export async function readFooter(source: ByteSource): Promise<Footer> {
+export async function readFooter(source: ByteSource): Promise<{ footer: Footer; start: number }> {
   const { size } = source;
   if (size === 0) throw new Error('it is empty');
   const last = (length: number): Promise<Uint8Array> =>
     source.read({ start: Math.max(0, size - length), end: size });
   const tail = await last(FIRST_READ_BYTES);
   const length = footerLength(tail, size);
-  return parseFooter(length <= tail.length ? tail : await last(length), size);
+  return {
+    footer: parseFooter(length <= tail.length ? tail : await last(length), size),
+    start: size - length,
+  };
 }
 
+/** Two logical types have a field of one byte: an integer's width, and a variant's optional version. */
 function writable(element: SchemaElement): SchemaElement {
+  if (element.logicalType?.field_16) return { ...element, logicalType: { field_16: {} } };
   const integer = element.logicalType?.field_10 as { field_1: number; field_2: boolean } | undefined;
-  return integer ? { ...element, logicalType: { field_10: integerType(integer.field_1, integer.field_2) } } : element;
+  return integer
+    ? { ...element, logicalType: { field_10: integerType(integer.field_1, integer.field_2) } }
+    : element;
 }
 
 /** All that follows a file's last row group. */
@@ -165,4 +172,13 @@ export function movedTo(chunk: ColumnChunk, start: number): ColumnChunk {
     dictionaryPageOffset: dictionaryPageOffset ? dictionaryPageOffset + distance : undefined,
   };
   return { fileOffset: 0n, metadata };
+}
+
+export function isLeaf(element: SchemaElement): boolean {
+  return element.type !== undefined && !element.childCount;
+}
+
+/** Whether the footer's key-value metadata has a key that begins so. */
+export function hasKey(footer: Footer, prefix: string): boolean {
+  return footer.keyValues?.some(({ key }) => Buffer.from(key).toString().startsWith(prefix)) ?? false;
 }

@@ -5,7 +5,7 @@
 import type { ByteSource } from '@quarrykit/io-core';
 import { DataType, Timestamp, TimeUnit, type Data } from 'apache-arrow';
 import type { Column } from './file-schema.js';
-import { PhysicalType, type Footer } from './footer.js';
+import { hasKey, PhysicalType, type Footer } from './footer.js';
 import { mapLeaves } from './leaf-fields.js';
 import { readBatches } from './read-batches.js';
 
@@ -15,7 +15,9 @@ function inUnit(column: Column, unit: TimeUnit): Column {
   let next = 0;
   const field = mapLeaves(column.field, (leaf) => {
     if (column.leaves[next++]?.element.type !== PhysicalType.int96) return leaf;
-    return leaf.clone({ type: new Timestamp(unit, DataType.isTimestamp(leaf.type) ? leaf.type.timezone : null) });
+    return leaf.clone({
+      type: new Timestamp(unit, DataType.isTimestamp(leaf.type) ? leaf.type.timezone : null),
+    });
   });
   return { ...column, field };
 }
@@ -47,13 +49,15 @@ async function exactUnit(source: ByteSource, footer: Footer, column: Column): Pr
   if (!isFar) return TimeUnit.NANOSECOND;
   if (!isFine) return TimeUnit.MICROSECOND;
   const name = JSON.stringify(column.field.name);
-  throw new Error(`column ${name} has both nanoseconds and years outside 1677 to 2262, which no Arrow type holds`);
+  throw new Error(
+    `column ${name} has both nanoseconds and years outside 1677 to 2262, which no Arrow type holds`,
+  );
 }
 
 /** Gives INT96 timestamps the unit that holds all of their values. */
 export async function withExactInt96(source: ByteSource, footer: Footer, column: Column): Promise<Column> {
   if (!column.leaves.some(({ element }) => element.type === PhysicalType.int96)) return column;
   // Spark has only microseconds. Its files need no scan, and agree with each other whatever their dates.
-  const isSpark = footer.keyValues?.some(({ key }) => Buffer.from(key).includes('org.apache.spark.'));
+  const isSpark = hasKey(footer, 'org.apache.spark.');
   return inUnit(column, isSpark ? TimeUnit.MICROSECOND : await exactUnit(source, footer, column));
 }

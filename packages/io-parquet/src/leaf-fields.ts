@@ -1,4 +1,14 @@
-import { DataType, FixedSizeList, LargeList, List, Map_, Struct, type Field } from 'apache-arrow';
+import {
+  Binary,
+  DataType,
+  FixedSizeList,
+  LargeList,
+  List,
+  Map_,
+  Struct,
+  Utf8,
+  type Field,
+} from 'apache-arrow';
 
 type AnyField = Field<DataType>;
 
@@ -18,4 +28,10 @@ export function mapLeaves(field: AnyField, map: (leaf: AnyField) => AnyField): A
   const mapped = children.map((child) => mapLeaves(child, map));
   if (mapped.every((child, index) => child === children[index])) return field;
   return field.clone({ type: withChildren(field.type, mapped) });
+}
+
+/** Arrow JS slices view columns wrongly, so their plain forms are used. */
+export function withoutViews(field: Field<DataType>): Field<DataType> {
+  if (DataType.isUtf8View(field.type)) return field.clone({ type: new Utf8() });
+  return DataType.isBinaryView(field.type) ? field.clone({ type: new Binary() }) : field;
 }

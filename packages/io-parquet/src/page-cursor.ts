@@ -16,7 +16,10 @@ const layout: Layout = {
   uncompressedSize: 2,
   compressedSize: 3,
   data: [5, { valueCount: 1 }],
-  dataV2: [8, { valueCount: 1, nullCount: 2, rowCount: 3, encoding: 4, definitionBytes: 5, repetitionBytes: 6 }],
+  dataV2: [
+    8,
+    { valueCount: 1, nullCount: 2, rowCount: 3, encoding: 4, definitionBytes: 5, repetitionBytes: 6 },
+  ],
 };
 
 const READ_BYTES = 256 * 1024;
@@ -25,7 +28,14 @@ const MAX_HEADER_BYTES = 16 * 2 ** 20;
 
 /** Stands for rows that were left out. The decoder skips a page by its header, so this one needs no body. */
 function placeholder(rowCount: number): Uint8Array {
-  const dataV2 = { valueCount: rowCount, nullCount: 0, rowCount, encoding: 0, definitionBytes: 0, repetitionBytes: 0 };
+  const dataV2 = {
+    valueCount: rowCount,
+    nullCount: 0,
+    rowCount,
+    encoding: 0,
+    definitionBytes: 0,
+    repetitionBytes: 0,
+  };
   return writeStruct({ type: PageType.dataV2, uncompressedSize: 0, compressedSize: 0, dataV2 }, layout);
 }
 

@@ -30,7 +30,7 @@ export async function* rowGroupsOf(batches: AsyncIterable<RecordBatch>): AsyncGe
   };
   for await (const batch of batches) {
     const bytesPerRow = bytesOf(batch.data) / batch.numRows;
-    for (let start = 0; start < batch.numRows; ) {
+    for (let start = 0; start < batch.numRows;) {
       const room = Math.min(MAX_ROWS - rows, Math.ceil((MAX_BYTES - bytes) / bytesPerRow));
       const piece = start === 0 && room >= batch.numRows ? batch : batch.slice(start, start + room);
       group.push(piece);

@@ -1,0 +1,73 @@
+/** Brings Arrow data into the forms that Parquet holds and other readers understand. */
+import { castBatch } from '@quarrykit/io-core';
+import { QuarrykitError } from '@quarrykit/objectstore';
+import {
+  Data,
+  DataType,
+  DateDay,
+  IntervalUnit,
+  RecordBatch,
+  RecordBatchStreamWriter,
+  Schema,
+  TimeMillisecond,
+  Timestamp,
+  TimeUnit,
+  type Field,
+} from 'apache-arrow';
+import { mapLeaves, withoutViews } from './leaf-fields.js';
+
+function refusal(type: DataType): string | undefined {
+  if (DataType.isStruct(type)) return 'an object that never has a key. Give it one, or leave the column out';
+  if (DataType.isUnion(type)) return 'a union. Store it as a struct';
+  if (DataType.isInterval(type) && type.unit === IntervalUnit.MONTH_DAY_NANO) {
+    return 'an interval in nanoseconds. Store it as a struct or as text';
+  }
+  return undefined;
+}
+
+/** Parquet has no type for these, and other readers would see plain integers. */
+function portable(type: DataType): DataType {
+  if (DataType.isDate(type)) return new DateDay();
+  if (DataType.isTime(type) && type.unit === TimeUnit.SECOND) return new TimeMillisecond();
+  if (DataType.isTimestamp(type) && type.unit === TimeUnit.SECOND) {
+    return new Timestamp(TimeUnit.MILLISECOND, type.timezone);
+  }
+  return type;
+}
+
+/** The schema that the file will have, or an error that names a column that Parquet cannot hold. */
+export function writableSchema({ fields, metadata }: Schema): Schema {
+  const writable = (column: Field<DataType>): Field =>
+    mapLeaves(column, (leaf) => {
+      const reason = refusal(leaf.type);
+      if (!reason) return withoutViews(leaf.clone({ type: portable(leaf.type) }));
+      const message = `Parquet cannot hold column ${JSON.stringify(column.name)}: it has ${reason}.`;
+      throw new QuarrykitError('UNSUPPORTED_TYPE', message);
+    });
+  return new Schema(fields.map(writable), metadata);
+}
+
+/** Arrow JS loses the null count of a sliced Null column, unless it has a bitmap to count from. */
+function withCountableNulls(data: Data): Data {
+  const { type, offset, length } = data;
+  if (DataType.isNull(type)) {
+    return new Data(type, 0, length, length, [undefined, undefined, new Uint8Array(Math.ceil(length / 8))]);
+  }
+  if (data.children.length === 0) return data;
+  return data.clone(type, offset, length, undefined, undefined, data.children.map(withCountableNulls));
+}
+
+/** The batches as an Arrow IPC stream with this schema. */
+export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Array {
+  const writer = new RecordBatchStreamWriter();
+  writer.reset(undefined, schema);
+  for (const batch of batches) {
+    if (schema.fields.length === 0) {
+      throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
+    }
+    writer.write(
+      new RecordBatch(schema, withCountableNulls(castBatch(batch, schema).data) as RecordBatch['data']),
+    );
+  }
+  return writer.finish().toUint8Array(true);
+}
