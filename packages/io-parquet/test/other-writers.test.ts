@@ -1,0 +1,173 @@
+import { columnValues, nanosecondsOf, type ColumnBounds } from '@quarrykit/io-core';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parseFooter, serializeFooter, type Footer } from '../src/footer.js';
+import { parquet } from '../src/index.js';
+import { decoded, encoded, newFolder, python, pythonPath, rowsOf, sourceOf, writtenBy } from './files.js';
+
+async function rewritten(file: Uint8Array) {
+  const path = join(newFolder(), 'copy.parquet');
+  const { schema } = await parquet.describe(sourceOf(file));
+  writeFileSync(path, await encoded(await decoded(file), schema));
+  return path;
+}
+
+function withFooter(file: Buffer, change: (footer: Footer) => Partial<Footer>) {
+  const footer = parseFooter(file);
+  const pages = file.subarray(0, -8 - file.readUInt32LE(file.length - 8));
+  return Buffer.concat([pages, serializeFooter({ ...footer, ...change(footer) })]);
+}
+
+describe.skipIf(!pythonPath)('files from other writers', () => {
+  const everyType = `
+    D = decimal.Decimal
+    columns = {str(kind): pa.array([value, None], kind) for kind, value in [
+      (pa.null(), None), (pa.bool_(), True), (pa.int8(), -128), (pa.uint16(), 65535), (pa.uint64(), 2**64 - 1),
+      (pa.float16(), 1.5), (pa.float32(), 0.1), (pa.large_string(), 'é'), (pa.large_binary(), b'\\xff'),
+      (pa.binary(3), b'abc'), (pa.decimal128(9, 2), D('-7.05')), (pa.decimal128(18, 0), D(10**17)),
+      (pa.decimal128(30, 4), D('-0.0001')), (pa.decimal256(60, 1), D('-0.1')), (pa.decimal32(5, 1), D('-0.1')),
+      (pa.date32(), 1), (pa.date64(), 86400000), (pa.time32('s'), 1), (pa.time64('ns'), 7), (pa.duration('us'), 5),
+      (pa.timestamp('s'), 1), (pa.timestamp('ns', 'Asia/Tokyo'), 7), (pa.uuid(), b'0123456789abcdef'),
+      (pa.json_(), '{}'), (pa.dictionary(pa.int32(), pa.string()), 'a'), (pa.list_(pa.null()), [None]),
+      (pa.large_list(pa.string()), ['a', None]), (pa.list_(pa.int8(), 2), [1, 2]),
+      (pa.map_(pa.string(), pa.list_(pa.int8())), [('k', [1])]), (pa.struct({'a.b': pa.int8()}), {'a.b': 1})]}
+    table = pa.table(columns)`;
+
+  test.each(['', 'store_schema=False', 'store_decimal_as_integer=True, data_page_version="2.0"'])(
+    'every type survives a rewrite: %s',
+    async (options) => {
+      const file = writtenBy(`${everyType}\n    pq.write_table(table, path, ${options})`);
+      const copy = await rewritten(file);
+      writeFileSync(`${copy}.original`, file);
+      const differing = `
+        a, b = pq.read_table(path + '.original'), pq.read_table(path)
+        for name in a.column_names:
+          if not a[name].equals(b[name]): print(name, a[name].type, b[name].type)`;
+      expect(python(differing, copy)).toBe('');
+    },
+  );
+
+  test('view columns are read in their plain forms', async () => {
+    const file = writtenBy(
+      `pq.write_table(pa.table({'v': pa.array(['a', 'b' * 20], pa.string_view())}), path)`,
+    );
+    const [batch] = await decoded(file);
+    expect([String(batch.schema.fields[0].type), columnValues(batch.slice(1), 'v')]).toEqual([
+      'Utf8',
+      ['b'.repeat(20)],
+    ]);
+  });
+
+  test("DuckDB's UUID and JSON types survive, and an interval keeps its months", async () => {
+    const file = writtenBy(
+      `import duckdb; duckdb.sql("select uuid() u, '{}'::json j, interval 3 month i").write_parquet(path)`,
+    );
+    expect((await rowsOf(file))[0].i).toEqual(Uint8Array.of(3, ...new Uint8Array(11)));
+    const types = `import duckdb; print(*duckdb.read_parquet(path).types[:2])`;
+    expect(python(types, await rewritten(file))).toBe('UUID JSON\n');
+  });
+
+  test.each(['1.0', '2.0'])('one large row group of version %s pages is read in parts', async (version) => {
+    const source = sourceOf(
+      writtenBy(`
+        ids = range(300_000)
+        pq.write_table(pa.table({
+          'id': ids,
+          'text': [None if i % 7 == 0 else str(i).rjust(120) for i in ids],
+          'list': [[i] * (i % 3) for i in ids],
+          'struct': [{'kind': str(i % 5)} for i in ids],
+        }), path, compression='none', data_page_version='${version}')`),
+    );
+    const rows = await rowsOf(source);
+    const expected = (id: number) => ({
+      id,
+      text: id % 7 === 0 ? null : String(id).padStart(120),
+      list: new Array(id % 3).fill(id),
+      struct: { kind: String(id % 5) },
+    });
+    expect(rows).toHaveLength(300_000);
+    expect(rows.find((row, id) => JSON.stringify(row) !== JSON.stringify(expected(id)))).toBeUndefined();
+    expect(source.largestRead).toBeLessThan(source.size / 3);
+    expect(source.bytesRead).toBeLessThan(source.size * 1.01);
+  });
+
+  test('chunk sizes that an early parquet-mr understated are corrected', async () => {
+    const file = withFooter(
+      writtenBy(`pq.write_table(pa.table({'a': ['x'], 'b': ['y']}), path)`),
+      ({ rowGroups }) => ({
+        createdBy: Buffer.from('parquet-mr'),
+        rowGroups: rowGroups.map((group) => ({
+          ...group,
+          columns: group.columns.map(({ metadata, ...chunk }) => ({
+            ...chunk,
+            metadata: { ...metadata, compressedSize: metadata.compressedSize - 13n },
+          })),
+        })),
+      }),
+    );
+    expect(await rowsOf(file)).toEqual([{ a: 'x', b: 'y' }]);
+  });
+
+  describe('INT96 timestamps', () => {
+    const int96 = (array: string, metadata = 'None') =>
+      writtenBy(`
+        table = pa.table({'id': [1], 't': ${array}}, metadata=${metadata})
+        with pq.ParquetWriter(path, table.schema, use_deprecated_int96_timestamps=True, store_schema=False) as writer:
+          writer.write_table(table)
+          writer.add_key_value_metadata(table.schema.metadata or {})`);
+
+    test('keep their nanoseconds', async () => {
+      const [{ t }] = await rowsOf(int96(`pa.array([-7], pa.timestamp('ns'))`));
+      expect(nanosecondsOf(t as Date)).toBe(-7n);
+    });
+
+    test.each(['None', `{'org.apache.spark.version': '3.5.0'}`])(
+      'keep far years, also nested: %s',
+      async (metadata) => {
+        const file = int96('[[datetime.datetime(9999, 12, 31), None, datetime.datetime(1, 1, 1)]]', metadata);
+        expect((await rowsOf(file))[0].t).toEqual([new Date('9999-12-31'), null, new Date('0001-01-01')]);
+      },
+    );
+  });
+
+  describe('statistics', () => {
+    async function boundsIn(file: Uint8Array, names: string[]) {
+      let bounds: Record<string, ColumnBounds | undefined> = {};
+      await decoded(file, {
+        mayMatch: (boundsOf) =>
+          Boolean((bounds = Object.fromEntries(names.map((name) => [name, boundsOf(name)])))),
+      });
+      return bounds;
+    }
+
+    test('give bounds as the values appear in rows, and none that could mislead', async () => {
+      const file = writtenBy(`
+        nan, D = float('nan'), decimal.Decimal
+        pq.write_table(pa.table({
+          'unsigned': pa.array([1, 2**64 - 1], pa.uint64()), 'small': pa.array([-3, None], pa.int8()),
+          'decimal': [D('-7.05'), D('300.00')], 'date': pa.array([0, 1], pa.date32()), 'flag': [False, True],
+          'time': pa.array([0, 1000], pa.timestamp('us')), 'text': ['a', 'é'], 'emoji': ['\\uff5e', '😀'],
+          'nan': [5.0, nan], 'none': pa.array([None, None], pa.int8()), 'list': [[1], [2]],
+        }), path)`);
+      const whole = { hasNulls: false, allNull: false };
+      const expected = {
+        unsigned: { ...whole, min: 1, max: 2n ** 64n - 1n },
+        small: { hasNulls: true, allNull: false, min: -3, max: -3 },
+        decimal: { ...whole, min: '-7.05', max: '300.00' },
+        date: { ...whole, min: '1970-01-01', max: '1970-01-02' },
+        flag: { ...whole, min: false, max: true },
+        time: { ...whole, min: new Date(0), max: new Date(1) },
+        text: { ...whole, min: 'a', max: 'é' },
+        emoji: whole,
+        nan: { ...whole, min: 5 },
+        none: { hasNulls: true, allNull: true },
+        list: undefined,
+        absent: undefined,
+      };
+      expect(await boundsIn(file, Object.keys(expected))).toEqual(expected);
+      const unordered = withFooter(file, () => ({ columnOrders: undefined }));
+      expect(await boundsIn(unordered, ['unsigned'])).toEqual({ unsigned: whole });
+    });
+  });
+});
