@@ -44,8 +44,8 @@ export async function runInWorker<Result>({
   transfer = [],
 }: WorkerTask): Promise<Result> {
   pool ??= startPool();
-  const transferList = [...transfer] as never;
-  return (await (await pool).run({ module: module.href, name, input }, { transferList })) as Result;
+
+  return (await (await pool).run({ module: module.href, name, input }, { transferList: transfer })) as Result;
 }
 
 /** Maps in order, with up to `limit` calls under way at once. Leaving early waits for those to settle. */

@@ -17,7 +17,10 @@ function withChildren(type: DataType, children: AnyField[]): DataType {
   if (DataType.isList(type)) return new List(child);
   if (DataType.isLargeList(type)) return new LargeList(child);
   if (DataType.isFixedSizeList(type)) return new FixedSizeList(type.listSize, child);
-  if (DataType.isMap(type)) return new Map_(child as Field<Struct>, type.keysSorted);
+  if (DataType.isMap(type)) {
+    const entries = new Struct<{ key: DataType; value: DataType }>(child.type.children);
+    return new Map_(child.clone({ type: entries }), type.keysSorted);
+  }
   return new Struct(children);
 }
 

@@ -48,13 +48,17 @@ export function writableSchema({ fields, metadata }: Schema): Schema {
 }
 
 /** Arrow JS loses the null count of a sliced Null column, unless it has a bitmap to count from. */
-function withCountableNulls(data: Data): Data {
+function withCountableNulls<T extends DataType>(data: Data<T>): Data<T> {
   const { type, offset, length } = data;
   if (DataType.isNull(type)) {
-    return new Data(type, 0, length, length, [undefined, undefined, new Uint8Array(Math.ceil(length / 8))]);
+    return new Data<T>(type, 0, length, length, [
+      undefined,
+      undefined,
+      new Uint8Array(Math.ceil(length / 8)),
+    ]);
   }
   if (data.children.length === 0) return data;
-  return data.clone(type, offset, length, undefined, undefined, data.children.map(withCountableNulls));
+  return data.clone<T>(type, offset, length, undefined, undefined, data.children.map(withCountableNulls));
 }
 
 /** The batches as an Arrow IPC stream with this schema. */
@@ -65,9 +69,7 @@ export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Arr
     if (schema.fields.length === 0) {
       throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
     }
-    writer.write(
-      new RecordBatch(schema, withCountableNulls(castBatch(batch, schema).data) as RecordBatch['data']),
-    );
+    writer.write(new RecordBatch(schema, withCountableNulls(castBatch(batch, schema).data)));
   }
   return writer.finish().toUint8Array(true);
 }

@@ -30,9 +30,9 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
       (pa.date32(), 1), (pa.date64(), 86400000), (pa.time32('s'), 1), (pa.time64('ns'), 7), (pa.duration('us'), 5),
       (pa.timestamp('s'), 1), (pa.timestamp('ns', 'Asia/Tokyo'), 7), (pa.uuid(), b'0123456789abcdef'),
       (pa.json_(), '{}'), (pa.dictionary(pa.int32(), pa.string()), 'a'), (pa.list_(pa.null()), [None]),
-      (pa.large_list(pa.string()), ['a', None]), (pa.list_(pa.int8(), 2), [1, 2]),
+      (pa.large_list(pa.string()), ['a', None]),
       (pa.map_(pa.string(), pa.list_(pa.int8())), [('k', [1])]), (pa.struct({'a.b': pa.int8()}), {'a.b': 1})]}
-    table = pa.table(columns)`;
+    table = pa.table({**columns, 'pairs': pa.array([[1, 2], [3, None]], pa.list_(pa.int8(), 2))})`;
 
   test.each(['', 'store_schema=False', 'store_decimal_as_integer=True, data_page_version="2.0"'])(
     'every type survives a rewrite: %s',
@@ -119,7 +119,7 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
 
     test('keep their nanoseconds', async () => {
       const [{ t }] = await rowsOf(int96(`pa.array([-7], pa.timestamp('ns'))`));
-      expect(nanosecondsOf(t as Date)).toBe(-7n);
+      expect([t.getTime(), nanosecondsOf(t)]).toEqual([-1, 999_993]);
     });
 
     test.each(['None', `{'org.apache.spark.version': '3.5.0'}`])(
