@@ -18,7 +18,7 @@ function withChildren(type: DataType, children: AnyField[]): DataType {
   if (DataType.isLargeList(type)) return new LargeList(child);
   if (DataType.isFixedSizeList(type)) return new FixedSizeList(type.listSize, child);
   if (DataType.isMap(type)) {
-    const entries = new Struct<{ key: DataType; value: DataType }>(child.type.children);
+    const entries = new Struct<{ key: DataType; value: DataType }>(child.type.children as AnyField[]);
     return new Map_(child.clone({ type: entries }), type.keysSorted);
   }
   return new Struct(children);
