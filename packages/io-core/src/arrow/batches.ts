@@ -36,7 +36,7 @@ export function concatBatches(batches: readonly RecordBatch[]): RecordBatch {
     return data.children;
   });
   const columns = reportingMisfits(
-    (index) => `row ${index + 1}`,
+    {},
     () =>
       schema.fields.map(({ name, type }, c) =>
         within(`.${name}`, () =>

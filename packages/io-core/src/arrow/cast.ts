@@ -1,7 +1,7 @@
 import { Data, DataType, type Field, type RecordBatch, type Schema, Type } from 'apache-arrow';
 import { isAllNull } from './bitmap.js';
 import { buildColumn, isListType, missingValue, rowOfItem } from './build-column.js';
-import { doesNotFit, Misfit, reportingMisfits, within } from './misfit.js';
+import { doesNotFit, Misfit, reportingMisfits, type RowPlace, within } from './misfit.js';
 import { fillIntegers, readIntegers } from './numbers.js';
 import { isText, itemsOf, readColumn } from './read-column.js';
 import { batchOf } from './rows.js';
@@ -11,13 +11,13 @@ import { fieldsOf, sameSchema, sameType } from './unify.js';
 
 /**
  * The batch with exactly the columns of `schema`: others are dropped, missing ones are null, and types are converted.
- * A value that would change is an error that names its column and row, counted after `firstRow`.
+ * A value that would change is an error that names its column and row.
  * Columns that need no conversion are shared, and a batch that needs none is returned as it is.
  */
-export function castBatch(batch: RecordBatch, schema: Schema, { firstRow = 0 } = {}): RecordBatch {
+export function castBatch(batch: RecordBatch, schema: Schema, place: RowPlace = {}): RecordBatch {
   if (sameSchema(batch.schema, schema)) return batch;
   const columns = reportingMisfits(
-    (index) => `row ${firstRow + index + 1}`,
+    place,
     () => castFields(batch.data, schema.fields),
   );
   return batchOf(schema, batch.numRows, columns);

@@ -44,8 +44,16 @@ export function within<T>(step: string, build: () => T, parentIndex?: (index: nu
   }
 }
 
+/** How messages name a row. */
+export interface RowPlace {
+  /** How many rows came before these. Messages count rows from 1, after them. Default: 0. */
+  readonly firstRow?: number | undefined;
+  /** Names the place of the row at an index, such as its line in a file, in place of its number. */
+  readonly locate?: ((index: number) => string) | undefined;
+}
+
 /** Builds columns, and turns a misfit into the error that users see. */
-export function reportingMisfits<T>(locate: (index: number) => string, build: () => T): T {
+export function reportingMisfits<T>({ firstRow = 0, locate }: RowPlace, build: () => T): T {
   try {
     return build();
   } catch (error) {
@@ -54,6 +62,7 @@ export function reportingMisfits<T>(locate: (index: number) => string, build: ()
     const column = error.path
       ? `Column ${JSON.stringify(path.length > 120 ? `${path.slice(0, 120)}…` : path)},`
       : 'At';
-    throw new QuarrykitError(error.code, `${column} ${locate(error.index)}: ${error.message}`);
+    const row = locate?.(error.index) ?? `row ${firstRow + error.index + 1}`;
+throw new QuarrykitError(error.code, `${column} ${row}: ${error.message}`);
   }
 }

@@ -100,7 +100,9 @@ export function fillFloats(values: readonly unknown[], type: Float): ArrayBuffer
 function exactFloat(value: unknown): number | undefined {
   if (typeof value !== 'bigint') return NON_FINITE.get(value);
   const number = Number(value);
-  return Number.isFinite(number) && BigInt(number) === value ? number : undefined;
+  // JavaScript prints a large float as its shortest digits and then zeros, and JSON gives that back as an integer.
+const same = Number.isFinite(number) && (BigInt(number) === value || String(number) === String(value));
+return same ? number : undefined;
 }
 
 /** Rounds to the nearest half float, ties to even. apache-arrow's own conversion is wrong for subnormals. */

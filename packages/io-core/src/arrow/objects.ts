@@ -16,11 +16,12 @@ export function isRecord(value: unknown): value is Row {
 export function columnsFromObjects(
   objects: readonly unknown[],
   notAnObject: (index: number) => Misfit,
+wanted?: ReadonlySet<string>,
 ): Map<string, unknown[]> {
   const byKey = new Map<string, unknown[]>();
   // The keys of the last object, by position: most objects repeat them, and so need no look-up.
   const keys: string[] = [];
-  const columns: unknown[][] = [];
+  const columns: (unknown[] | undefined)[] = [];
   for (let i = 0; i < objects.length; i++) {
     const object = objects[i];
     if (object == null) continue;
@@ -29,7 +30,7 @@ export function columnsFromObjects(
     for (const key in object) {
       if (keys[position] !== key) {
         let column = byKey.get(key);
-        if (!column) {
+        if (!column && wanted?.has(key) !== false) {
           if (byKey.size === MAX_COLUMNS) throw tooManyKeys(i);
           // Keys that turn up late may be rare, so their columns grow only as they are filled.
           byKey.set(key, (column = i === 0 || byKey.size < 64 ? new Array<unknown>(objects.length) : []));
@@ -37,7 +38,8 @@ export function columnsFromObjects(
         keys[position] = key;
         columns[position] = column;
       }
-      columns[position++]![i] = object[key];
+      const column = columns[position++];
+if (column) column[i] = object[key];
     }
   }
   return byKey;

@@ -1,19 +1,17 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { Data, type DataType, type Field, RecordBatch, Schema, Struct } from 'apache-arrow';
 import { buildFields } from './build-column.js';
-import { Misfit, reportingMisfits, show } from './misfit.js';
+import { Misfit, reportingMisfits, type RowPlace, show } from './misfit.js';
 import { columnsFromObjects, type Row } from './objects.js';
 import { readColumn, readStructs } from './read-column.js';
 
 /** Every column, as an Arrow schema; or the types of some columns by name, while the others are inferred. */
 export type DeclaredSchema = Schema | Readonly<Record<string, DataType>>;
 
-export interface BatchFromRowsOptions {
+export interface BatchFromRowsOptions extends RowPlace {
   readonly schema?: DeclaredSchema | undefined;
-  /** How many rows came before these. Messages count rows from 1, after them. Default: 0. */
-  readonly firstRow?: number | undefined;
-  /** Names the place of `rows[index]` in messages, in place of its row number. */
-  readonly locate?: ((index: number) => string) | undefined;
+  /** The keys to keep. Default: all. */
+  readonly columns?: readonly string[] | undefined;
 }
 
 /** Whether a declared schema is a whole one, even if it comes from another copy of apache-arrow. */
@@ -39,15 +37,16 @@ export function batchOf(schema: Schema, length: number, columns: Data[]): Record
  * hold exactly is an error that names the column and row, and so is a key that a whole `schema` lacks.
  */
 export function batchFromRows(rows: readonly object[], options: BatchFromRowsOptions = {}): RecordBatch {
-  const { schema = {}, firstRow = 0, locate = (index: number) => `row ${firstRow + index + 1}` } = options;
-  return reportingMisfits(locate, () => {
+  const { schema = {} } = options;
+  return reportingMisfits(options, () => {
     const notARow = (index: number): Misfit =>
       new Misfit(index, `a row must be a plain object, not ${show(rows[index])}.`);
     const absent = (rows as readonly unknown[]).findIndex((row) => row == null);
     if (absent >= 0) throw notARow(absent);
     const whole = isWholeSchema(schema);
     const declared = whole ? (schema.fields as Field<DataType>[]) : new Map(Object.entries(schema));
-    const { fields, children } = buildFields(rows, columnsFromObjects(rows, notARow), declared, 0);
+    const columns = columnsFromObjects(rows, notARow, options.columns && new Set(options.columns));
+const { fields, children } = buildFields(rows, columns, declared, 0);
     return batchOf(whole ? schema : new Schema(fields), rows.length, children);
   });
 }
