@@ -1,5 +1,6 @@
 import type { ByteRange } from '@quarrykit/objectstore';
 import type { RecordBatch, Schema } from 'apache-arrow';
+import type { DeclaredSchema, Row } from './arrow/index.js';
 import type { ColumnBounds } from './filter.js';
 
 /** One file's bytes. A format sees these, never where they are kept. */
@@ -18,11 +19,13 @@ export interface DecodeOptions {
   readonly columns?: readonly string[];
   /** False when no row within these bounds can pass the reader's filter, so that part may be skipped. */
   readonly mayMatch?: (boundsOf: (column: string) => ColumnBounds | undefined) => boolean;
+  /** Types to take in place of inference, for a format whose files state none. */
+  readonly schema?: DeclaredSchema;
   readonly signal?: AbortSignal;
 }
 
 export interface EncodeOptions {
-  /** The schema of every batch, for a format that has `describe`. */
+  /** The schema of every batch. */
   readonly schema: Schema;
   /** One of the format's `compressions`. */
   readonly compression: string;
@@ -45,4 +48,11 @@ export interface Format {
   decode(source: ByteSource, options: DecodeOptions): AsyncIterable<RecordBatch>;
   /** Streams one file. */
   encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions): AsyncIterable<Uint8Array>;
+  /** A shortcut to rows that does not go through Arrow. */
+  decodeRows?(source: ByteSource, options: DecodeOptions): AsyncIterable<Row[]>;
+  /**
+   * A shortcut from rows, for a format of independent lines. Its files need no common schema, so the writer
+   * encodes each piece on its own, with the first of `compressions`, then joins the pieces and gzips them itself.
+   */
+  encodeRows?(rows: readonly Row[]): Uint8Array;
 }

@@ -1,0 +1,95 @@
+import { setImmediate } from 'node:timers/promises';
+import { RecordBatch, type Schema, Table } from 'apache-arrow';
+import { batchFromRows, type Row, rowsFromBatch } from './arrow/index.js';
+import { conform } from './schemas.js';
+
+/** Data on its way from a reader to a backend. Nothing is read until a method is called. */
+export interface Scan {
+  /** A batch's schema may be wider than the one before it, where the files state no schema. */
+  batches(): AsyncIterable<RecordBatch>;
+  /** The schema that covers every batch, also when there are none. Read `batches` first where you need both. */
+  schema(): Promise<Schema>;
+  /**
+   * The data as local files, for a backend that decodes the format itself. Undefined unless reading them
+   * whole, in this order, gives the same result. They last until the reader closes.
+   */
+  localFiles?(): Promise<{ readonly format: string; readonly paths: readonly string[] } | undefined>;
+}
+
+/** A backend: turns Arrow batches into the type that a user works with, and back. */
+export interface DataframeType<Frame = unknown> {
+  readonly name: string;
+  is(value: unknown): value is Frame;
+  from(scan: Scan): Promise<Frame>;
+  toBatches(frame: Frame): Iterable<RecordBatch> | AsyncIterable<RecordBatch>;
+}
+
+/** How many rows to convert between turns of the event loop. */
+export const ROWS_PER_TURN = 10_000;
+
+export function* slicesOf(batch: RecordBatch, size: number): Generator<RecordBatch> {
+  if (batch.numRows <= size) yield batch;
+  else for (let start = 0; start < batch.numRows; start += size) yield batch.slice(start, start + size);
+}
+
+export async function* toRows(batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>): AsyncGenerator<Row[]> {
+  for await (const batch of batches) {
+    for (const slice of slicesOf(batch, ROWS_PER_TURN)) {
+      yield rowsFromBatch<Row>(slice);
+      await setImmediate();
+    }
+  }
+}
+
+export async function collectRows(pieces: AsyncIterable<Row[]>): Promise<Row[]> {
+  const rows = [];
+  for await (const piece of pieces) for (const row of piece) rows.push(row);
+  return rows;
+}
+
+async function collectTable(scan: Scan): Promise<Table> {
+  const batches = [];
+  for await (const batch of scan.batches()) batches.push(batch);
+  const schema = await scan.schema();
+  // A Table insists that its batches agree even on metadata and the names of list items.
+  return new Table(
+    schema,
+    batches.map((batch) => new RecordBatch(schema, conform(batch, schema).data)),
+  );
+}
+
+// By shape, because `instanceof` fails when the user's copy of apache-arrow is not ours.
+function hasSchema(value: unknown): value is { batches?: unknown; data?: unknown } {
+  const { schema, getChild } = (value ?? {}) as Partial<Table>;
+  return typeof getChild === 'function' && Array.isArray(schema?.fields);
+}
+
+export function isTable(value: unknown): value is Table {
+  return hasSchema(value) && Array.isArray(value.batches);
+}
+
+export function isRecordBatch(value: unknown): value is RecordBatch {
+  return hasSchema(value) && !Array.isArray(value.batches);
+}
+
+const rows: DataframeType<Row[]> = {
+  name: 'rows',
+  is: (value): value is Row[] => Array.isArray(value),
+  from: async (scan) => collectRows(toRows((await collectTable(scan)).batches)),
+  async *toBatches(frame) {
+    for (let firstRow = 0; firstRow < frame.length; firstRow += ROWS_PER_TURN) {
+      yield batchFromRows(frame.slice(firstRow, firstRow + ROWS_PER_TURN), { firstRow });
+      await setImmediate();
+    }
+  },
+};
+
+const arrow: DataframeType<Table> = {
+  name: 'arrow',
+  is: isTable,
+  from: collectTable,
+  toBatches: (table) => (table.batches.length > 0 ? table.batches : [new RecordBatch(table.schema, undefined)]),
+};
+
+/** The built-in backends: arrays of plain objects, and Arrow tables. */
+export const DataframeType = { rows, arrow } as const;

@@ -1,0 +1,86 @@
+import {
+  joinKey,
+  type Logger,
+  messageOf,
+  normalizeKey,
+  type ObjectLocation,
+  type ObjectStore,
+  QuarrykitError,
+  resolveLocation,
+} from '@quarrykit/objectstore';
+import pRetry from 'p-retry';
+
+/** Totals so far. */
+export interface Progress {
+  readonly rows: number;
+  /** Files read or stored in full. */
+  readonly files: number;
+  /** The size of those files. */
+  readonly bytes: number;
+}
+
+/** What readers and writers both take. */
+export interface JobOptions {
+  /** With `store`, a key in it. Without, a path or a URI such as `s3://lake/users`. */
+  readonly path: string;
+  readonly store?: ObjectStore;
+  /** Stops the work. The call in progress then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  readonly logger?: Logger;
+}
+
+/** How many small requests to have under way at once. */
+export const REQUESTS = { concurrency: 16 };
+
+export function invalidOption(name: string, value: unknown, expected: string): QuarrykitError {
+  const shown = typeof value === 'string' ? JSON.stringify(value) : String(value);
+  return new QuarrykitError('INVALID_OPTION', `The option ${name} must be ${expected}, but it is ${shown}.`);
+}
+
+export function checkCount(name: string, value: number | undefined, least: number): void {
+  if (value !== undefined && !(Number.isSafeInteger(value) && value >= least))
+    throw invalidOption(name, value, `a whole number of at least ${least}`);
+}
+
+export function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
+  if (value !== undefined && !choices.includes(value))
+    throw invalidOption(name, value, `one of ${choices.join(', ')}`);
+}
+
+export function checkNames(name: string, value: readonly string[] | undefined): void {
+  if (value !== undefined && !(Array.isArray(value) && value.every((item) => typeof item === 'string')))
+    throw invalidOption(name, value, 'an array of names');
+}
+
+export function locationOf({ path, store }: JobOptions, subfolder?: string): ObjectLocation {
+  if (typeof path !== 'string' || (path === '' && !store)) throw invalidOption('path', path, 'a path or a URI');
+  if (store && /^[a-z][a-z\d+.-]+:\/\//i.test(path))
+    throw invalidOption('path', path, 'a key when store is given');
+  const location = store ? { store, key: normalizeKey(path) } : resolveLocation(path);
+  return { store: location.store, key: joinKey(location.key, subfolder) };
+}
+
+function isTransient(error: Error): boolean {
+  // A store of the user's own may throw errors that say nothing either way.
+  return (error as { retryable?: boolean }).retryable ?? error.name !== 'AbortError';
+}
+
+/** Repeats a store call that is safe to repeat, through a few seconds of trouble. */
+export function retried<T>(
+  call: () => Promise<T>,
+  { signal, logger }: Pick<JobOptions, 'signal' | 'logger'>,
+): Promise<T> {
+  return pRetry(call, {
+    retries: 3,
+    minTimeout: 100,
+    factor: 3,
+    randomize: true,
+    signal,
+    shouldRetry({ error, attemptNumber }) {
+      if (!isTransient(error) || signal?.aborted) return false;
+      logger?.warn('Retrying a store call', { attempt: attemptNumber, error: messageOf(error) });
+      return true;
+    },
+  });
+}

@@ -1,0 +1,114 @@
+import { pipeline, Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
+import { createGzip } from 'node:zlib';
+import type { ObjectInfo } from '@quarrykit/objectstore';
+import { type RecordBatch, Schema } from 'apache-arrow';
+import { concatBatches } from '../arrow/index.js';
+import { storeSource } from '../byte-source.js';
+import type { Format } from '../format.js';
+import { conform, sameSchema } from '../schemas.js';
+import type { Staging } from './staging.js';
+
+/** Rows on their way into a file: a batch, or lines that are already encoded. */
+export type Item = RecordBatch | Uint8Array;
+
+/** A well-formed file in the store. It has a schema unless its format is one of independent lines. */
+export interface Piece {
+  readonly info: ObjectInfo;
+  readonly schema?: Schema;
+}
+
+/** The rows of one output file. It is in several pieces if the schema widened while it was written. */
+export interface StagedFile {
+  /** Such as `year=2024/`, or nothing. */
+  readonly partition: string;
+  readonly rowCount: number;
+  readonly pieces: readonly Piece[];
+}
+
+const SMALL_BATCH_ROWS = 1024;
+const SMALL_BUFFER_BYTES = 64 * 1024;
+const REWRITE_BATCH_ROWS = 65_536;
+
+function* joinSmall<T>(items: readonly T[], isSmall: (item: T) => boolean, join: (run: T[]) => T): Generator<T> {
+  let run: T[] = [];
+  for (const item of [...items, undefined]) {
+    if (item !== undefined && isSmall(item)) {
+      run.push(item);
+      continue;
+    }
+    if (run.length > 0) yield run.length === 1 ? run[0]! : join(run);
+    run = [];
+    if (item !== undefined) yield item;
+  }
+}
+
+function gzip(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  // An error on either side destroys the gzip stream, and so reaches whoever reads it.
+  return pipeline(Readable.from(bytes, { objectMode: false }), createGzip({ chunkSize: 1 << 18 }), () => undefined);
+}
+
+/** Turns items into staged files of one format. */
+export class Encoder {
+  /** Whether a file is independent lines, which need no common schema. */
+  readonly writesLines: boolean;
+  readonly #format: Format;
+  readonly #compression: string;
+  readonly #staging: Staging;
+  readonly #signal?: AbortSignal;
+
+  constructor(format: Format, staging: Staging, options: { compression?: string; signal?: AbortSignal }) {
+    this.writesLines = format.encodeRows !== undefined;
+    this.#format = format;
+    this.#compression = options.compression ?? format.compressions[0];
+    this.#staging = staging;
+    this.#signal = options.signal;
+  }
+
+  async stage(groups: AsyncIterable<Item[]> | Iterable<Item[]>, schema = new Schema()): Promise<Piece> {
+    const compression = this.#compression;
+    if (this.writesLines) {
+      const lines = this.#lines(groups);
+      return { info: await this.#staging.put(compression === 'gzip' ? gzip(lines) : lines) };
+    }
+    const bytes = this.#format.encode(this.#batches(groups, schema), { schema, compression });
+    return { info: await this.#staging.put(bytes), schema };
+  }
+
+  /** The pieces as one file with this schema. They are rewritten only if they are not that already. */
+  async merge(pieces: readonly Piece[], schema: Schema | undefined): Promise<Piece> {
+    const [first] = pieces;
+    const fits = !schema || !first?.schema || sameSchema(first.schema, schema, { nullability: false });
+    return first && pieces.length === 1 && fits ? first : this.stage(this.#decode(pieces), schema);
+  }
+
+  async *#decode(pieces: readonly Piece[]): AsyncGenerator<Item[]> {
+    const signal = this.#signal;
+    for (const { info, schema } of pieces) {
+      const source = storeSource(this.#staging.store, info, { signal });
+      const options = { batchSize: REWRITE_BATCH_ROWS, schema: this.#format.describe ? undefined : schema, signal };
+      for await (const batch of this.#format.decode(source, options)) yield [batch];
+    }
+  }
+
+  async *#batches(groups: AsyncIterable<Item[]> | Iterable<Item[]>, schema: Schema): AsyncGenerator<RecordBatch> {
+    for await (const group of groups) {
+      const batches = (group as RecordBatch[]).map((batch) => conform(batch, schema));
+      for (const batch of joinSmall(batches, ({ numRows }) => numRows < SMALL_BATCH_ROWS, concatBatches)) {
+        await setImmediate();
+        yield batch;
+      }
+    }
+  }
+
+  async *#lines(groups: AsyncIterable<Item[]> | Iterable<Item[]>): AsyncGenerator<Uint8Array> {
+    const isSmall = (item: Item): boolean => item instanceof Uint8Array && item.length < SMALL_BUFFER_BYTES;
+    const [compression] = this.#format.compressions;
+    for await (const group of groups) {
+      for (const item of joinSmall(group, isSmall, (run) => Buffer.concat(run as Uint8Array[]))) {
+        if (item instanceof Uint8Array) yield item;
+        else yield* this.#format.encode(Readable.from([item]), { schema: item.schema, compression });
+      }
+    }
+  }
+}

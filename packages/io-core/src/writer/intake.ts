@@ -1,0 +1,105 @@
+import { setImmediate } from 'node:timers/promises';
+import { QuarrykitError } from '@quarrykit/objectstore';
+import type { RecordBatch } from 'apache-arrow';
+import { batchFromRows, type Row } from '../arrow/index.js';
+import { DataframeType, isRecordBatch, isTable, ROWS_PER_TURN } from '../dataframe-type.js';
+import type { Format } from '../format.js';
+import { conform, fieldOf, withDeclared } from '../schemas.js';
+import type { Chunker, Output } from './chunker.js';
+import type { EncodingOptions } from './options.js';
+
+/** A row, an array of rows, an Arrow table or batch, a frame of the writer's `dataframeType`, or a stream of those. */
+export type WriterInput = object;
+
+interface IntakeOptions extends EncodingOptions {
+  readonly partitionBy?: readonly string[];
+  readonly signal?: AbortSignal;
+}
+
+function isStream(data: object): data is Iterable<unknown> | AsyncIterable<unknown> {
+  return Symbol.asyncIterator in data || Symbol.iterator in data;
+}
+
+function notWritable(data: unknown): QuarrykitError {
+  const what = data === null ? 'null' : typeof data === 'object' ? data.constructor.name : typeof data;
+  return new QuarrykitError(
+    'INVALID_DATA',
+    `Cannot write a value of type ${what}. Give a row, an array of rows, or an Arrow table or batch; for a backend's frame, set the writer's dataframeType.`,
+  );
+}
+
+/** Takes whatever a user may write, and gives it to the chunker as batches or lines. */
+export class Intake {
+  readonly #format: Format;
+  readonly #chunker: Chunker;
+  readonly #options: IntakeOptions;
+
+  constructor(format: Format, chunker: Chunker, options: IntakeOptions) {
+    this.#format = format;
+    this.#chunker = chunker;
+    this.#options = options;
+  }
+
+  get rowCount(): number {
+    return this.#chunker.rowCount;
+  }
+
+  async add(data: unknown): Promise<void> {
+    const { dataframeType, signal } = this.#options;
+    signal?.throwIfAborted();
+    if (isRecordBatch(data)) await this.#addBatch(data);
+    else if (isTable(data)) await this.#addEach(DataframeType.arrow.toBatches(data));
+    else if (Array.isArray(data) && !isRecordBatch(data[0]) && !isTable(data[0])) await this.#addRows(data as Row[]);
+    else if (!Array.isArray(data) && dataframeType?.is(data)) await this.#addEach(dataframeType.toBatches(data));
+    else if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data)) throw notWritable(data);
+    else if (data instanceof Map || data instanceof Promise || data instanceof Date) throw notWritable(data);
+    else if (isStream(data)) await this.#addEach(data);
+    else await this.#addRows([data as Row]);
+  }
+
+  async addEncoded(bytes: Uint8Array, rowCount: number, offsetOfRow: (row: number) => number): Promise<void> {
+    if (!this.#takesLines()) {
+      const message = 'Encoded lines cannot be checked against schema or split by partitionBy. Write rows instead.';
+      throw new QuarrykitError('INVALID_DATA', message);
+    }
+    const offset = (row: number): number => (row === 0 ? 0 : row === rowCount ? bytes.length : offsetOfRow(row));
+    await this.#chunker.addLines(rowCount, (start, end) => bytes.subarray(offset(start), offset(end)));
+  }
+
+  async finish(): Promise<Output> {
+    const { schema } = this.#options;
+    if (schema && this.rowCount === 0) await this.#chunker.addBatch(batchFromRows([], { schema }));
+    return this.#chunker.finish();
+  }
+
+  #takesLines(): boolean {
+    const { schema, partitionBy } = this.#options;
+    return this.#format.encodeRows !== undefined && !schema && !partitionBy?.length;
+  }
+
+  async #addEach(items: Iterable<unknown> | AsyncIterable<unknown>): Promise<void> {
+    for await (const item of items) await this.add(item);
+  }
+
+  async #addBatch(batch: RecordBatch): Promise<void> {
+    const schema = withDeclared(batch.schema, this.#options.schema);
+    const extra = schema !== batch.schema && batch.schema.fields.find(({ name }) => !fieldOf(schema, name));
+    if (extra) {
+      const message = `The column "${extra.name}" is not in the declared schema. Declare it, or leave it out of the data.`;
+      throw new QuarrykitError('SCHEMA_MISMATCH', message);
+    }
+    await this.#chunker.addBatch(conform(batch, schema));
+  }
+
+  async #addRows(rows: readonly Row[]): Promise<void> {
+    const { schema, signal } = this.#options;
+    for (let start = 0; start < rows.length; start += ROWS_PER_TURN) {
+      if (start > 0) await setImmediate();
+      signal?.throwIfAborted();
+      const some = rows.slice(start, start + ROWS_PER_TURN);
+      const encode = (from: number, to: number): Uint8Array => this.#format.encodeRows!(some.slice(from, to));
+      if (this.#takesLines()) await this.#chunker.addLines(some.length, encode);
+      else await this.#chunker.addBatch(batchFromRows(some, { schema, firstRow: this.#chunker.rowCount }));
+    }
+  }
+}
