@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { RecordBatch, type Schema, Table } from 'apache-arrow';
-import { batchFromRows, type Row, rowsFromBatch } from './arrow/index.js';
-import { conform } from './schemas.js';
+import { castBatch, batchFromRows, type Row, rowsFromBatch } from './arrow/index.js';
 
 /** Data on its way from a reader to a backend. Nothing is read until a method is called. */
 export interface Scan {
@@ -32,10 +31,12 @@ export function* slicesOf(batch: RecordBatch, size: number): Generator<RecordBat
   else for (let start = 0; start < batch.numRows; start += size) yield batch.slice(start, start + size);
 }
 
-export async function* toRows(batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>): AsyncGenerator<Row[]> {
+export async function* toRows(
+  batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>,
+): AsyncGenerator<Row[]> {
   for await (const batch of batches) {
     for (const slice of slicesOf(batch, ROWS_PER_TURN)) {
-      yield rowsFromBatch<Row>(slice);
+      yield rowsFromBatch(slice);
       await setImmediate();
     }
   }
@@ -54,7 +55,7 @@ async function collectTable(scan: Scan): Promise<Table> {
   // A Table insists that its batches agree even on metadata and the names of list items.
   return new Table(
     schema,
-    batches.map((batch) => new RecordBatch(schema, conform(batch, schema).data)),
+    batches.map((batch) => new RecordBatch(schema, castBatch(batch, schema).data)),
   );
 }
 
@@ -88,7 +89,8 @@ const arrow: DataframeType<Table> = {
   name: 'arrow',
   is: isTable,
   from: collectTable,
-  toBatches: (table) => (table.batches.length > 0 ? table.batches : [new RecordBatch(table.schema, undefined)]),
+  toBatches: (table) =>
+    table.batches.length > 0 ? table.batches : [new RecordBatch(table.schema, undefined)],
 };
 
 /** The built-in backends: arrays of plain objects, and Arrow tables. */

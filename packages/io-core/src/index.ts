@@ -18,3 +18,12 @@ export {
   unifySchemas,
 } from './arrow/index.js';
 export { mapAhead, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
+export { DataframeType, type Scan } from './dataframe-type.js';
+export type { WriterStatistics } from './folder/manifest.js';
+export type { Progress } from './job.js';
+export { type FileInfo, FileReader, type FrameOf } from './reader/file-reader.js';
+export type { ReaderOptions } from './reader/options.js';
+export { FileWriter } from './writer/file-writer.js';
+export type { WriterInput } from './writer/intake.js';
+export type { WriteMode, WriterOptions } from './writer/options.js';
+export { writeFile, type WriteFileOptions, type WrittenFile } from './writer/write-file.js';

@@ -54,7 +54,8 @@ export function checkNames(name: string, value: readonly string[] | undefined): 
 }
 
 export function locationOf({ path, store }: JobOptions, subfolder?: string): ObjectLocation {
-  if (typeof path !== 'string' || (path === '' && !store)) throw invalidOption('path', path, 'a path or a URI');
+  if (typeof path !== 'string' || (path === '' && !store))
+    throw invalidOption('path', path, 'a path or a URI');
   if (store && /^[a-z][a-z\d+.-]+:\/\//i.test(path))
     throw invalidOption('path', path, 'a key when store is given');
   const location = store ? { store, key: normalizeKey(path) } : resolveLocation(path);

@@ -1,10 +1,4 @@
-import {
-  type CallOptions,
-  getJson,
-  hasCode,
-  type ObjectStore,
-  QuarrykitError,
-} from '@quarrykit/objectstore';
+import { type CallOptions, getJson, hasCode, type ObjectStore, QuarrykitError } from '@quarrykit/objectstore';
 
 export const MANIFEST_VERSION = 1;
 

@@ -1,6 +1,6 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { DataType, type RecordBatch } from 'apache-arrow';
-import { columnValues, takeRows } from '../arrow/index.js';
+import { DataType, type RecordBatch, Schema } from 'apache-arrow';
+import { castBatch, columnValues, takeRows } from '../arrow/index.js';
 import { fieldOf, typeName, valueType } from '../schemas.js';
 
 type Key = string | number | bigint | boolean | null;
@@ -9,7 +9,10 @@ const NULL = '__HIVE_DEFAULT_PARTITION__';
 
 // Escaping a leading `_` or `.` keeps a folder from being hidden, and a text from being taken for NULL.
 function escape(text: string): string {
-  return encodeURIComponent(text).replace(/^[_.]|\*/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
+  return encodeURIComponent(text).replace(
+    /^[_.]|\*/g,
+    (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
 }
 
 function unescape(text: string): string {
@@ -40,14 +43,18 @@ export function* splitByPartition(
   for (const column of columns) {
     const segments = new Map<Key, string>();
     keysOf(batch, column).forEach((key, row) => {
-      if (!segments.has(key)) segments.set(key, `${escape(column)}=${key === null ? NULL : escape(String(key))}/`);
+      if (!segments.has(key))
+        segments.set(key, `${escape(column)}=${key === null ? NULL : escape(String(key))}/`);
       folders[row] = folders[row]! + segments.get(key)!;
     });
   }
   const groups = new Map<string, number[]>();
   folders.forEach((folder, row) => groups.get(folder)?.push(row) ?? groups.set(folder, [row]));
 
-  const rest = batch.select(batch.schema.names.map(String).filter((name) => !columns.includes(name)));
+  const rest = castBatch(
+    batch,
+    new Schema(batch.schema.fields.filter(({ name }) => !columns.includes(name))),
+  );
   if (rest.numCols === 0 && batch.numRows > 0) {
     const message = 'partitionBy names every column, which leaves none for the files. Leave one out.';
     throw new QuarrykitError('INVALID_PARTITION', message);

@@ -82,7 +82,9 @@ export async function sweep(target: Target, finished: Manifest): Promise<void> {
   const root = joinKey(folder, attemptsPath(format, slot.name));
   const staged = await retried(() => listObjects(store, root), target);
   const attemptOf = (key: string): string => relativeKey(root, key).split('/')[0]!;
-  const recent = staged.filter(({ lastModified }) => Date.now() - lastModified.getTime() < ABANDONED_AFTER_MS);
+  const recent = staged.filter(
+    ({ lastModified }) => Date.now() - lastModified.getTime() < ABANDONED_AFTER_MS,
+  );
   const alive = new Set(recent.map(({ key }) => attemptOf(key)).filter((id) => !id.startsWith('create-')));
   alive.delete(finished.attempt);
   const keys = staged.map(({ key }) => key).filter((key) => !alive.has(attemptOf(key)));

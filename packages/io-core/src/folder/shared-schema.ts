@@ -1,7 +1,7 @@
 import { hasCode, joinKey, listObjects, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import type { Schema } from 'apache-arrow';
 import { retried } from '../job.js';
-import { fieldOf, parseSchema, sameSchema, serializeSchema, typeName, widen } from '../schemas.js';
+import { fieldOf, parseSchema, sameColumns, serializeSchema, typeName, widen } from '../schemas.js';
 import { type Manifest, MANIFEST_VERSION, readStored, type Stored } from './manifest.js';
 import { folderOfManifest, slotsKey } from './slot.js';
 import { slotKey, type Target } from './target.js';
@@ -45,7 +45,7 @@ async function othersHaveFiles(target: Target): Promise<boolean> {
 function covers(theirs: Schema, ours: Schema): boolean {
   try {
     const unified = widen(theirs, ours, () => '');
-    return sameSchema(unified, theirs, { nullability: false });
+    return sameColumns(unified, theirs);
   } catch {
     return false;
   }
@@ -82,7 +82,7 @@ export async function agreeOnSchema(target: Target, ours: Schema): Promise<Schem
       continue;
     }
     const theirs = parseSchema(record.value.schema);
-    if (sameSchema(theirs, ours, { nullability: false })) return ours;
+    if (sameColumns(theirs, ours)) return ours;
     const fits = covers(theirs, ours);
     const isOurOwn = record.value.slot === target.slot.name;
     if ((isOurOwn || !fits) && !(await othersHaveFiles(target))) {
@@ -100,5 +100,5 @@ export async function agreeOnSchema(target: Target, ours: Schema): Promise<Schem
 export async function isStillAgreed(target: Target, { schema, files }: Manifest): Promise<boolean> {
   if (!schema || files.length === 0 || !target.format.describe) return true;
   const record = await readRecord(target);
-  return !record || sameSchema(parseSchema(record.value.schema), parseSchema(schema), { nullability: false });
+  return !record || sameColumns(parseSchema(record.value.schema), parseSchema(schema));
 }

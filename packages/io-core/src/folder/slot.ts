@@ -45,7 +45,9 @@ export function slotOf({ chunkStart, chunkPart = 0 }: SlotOptions): Slot {
     stem: (position) => `chunk-${chunkStart}-part${chunkPart + position}`,
     positionOf(fileName) {
       const numbers = numbersOf(fileName);
-      return numbers?.chunk === chunkStart && numbers.part >= chunkPart ? numbers.part - chunkPart : undefined;
+      return numbers?.chunk === chunkStart && numbers.part >= chunkPart
+        ? numbers.part - chunkPart
+        : undefined;
     },
   };
 }

@@ -1,11 +1,19 @@
 import { setImmediate } from 'node:timers/promises';
 import { type DataType, type RecordBatch, Schema } from 'apache-arrow';
 import pMap from 'p-map';
-import type { Row } from '../arrow/index.js';
+import { castBatch, type Row } from '../arrow/index.js';
 import type { ColumnBounds } from '../filter.js';
 import type { ByteSource, DecodeOptions, FileDescription, Format } from '../format.js';
 import { REQUESTS } from '../job.js';
-import { conform, declaredFields, fieldOf, parseSchema, sameSchema, widen, withDeclared } from '../schemas.js';
+import {
+  declaredFields,
+  fieldOf,
+  locating,
+  parseSchema,
+  sameColumns,
+  widen,
+  withDeclared,
+} from '../schemas.js';
 import { DEFAULT_BATCH_ROWS, type ReaderOptions } from './options.js';
 import { PartitionColumns } from './partition-columns.js';
 import { Selection } from './selection.js';
@@ -62,9 +70,13 @@ export class Dataset {
 
   /** Whether the files, read whole and as they are, make up the result. */
   async isVerbatim(): Promise<boolean> {
-    if (this.#selection.named.length > 0 || this.#options.schema || this.#partitions.schema.fields.length > 0) return false;
+    if (this.#selection.named.length > 0 || this.#options.schema || this.#partitions.schema.fields.length > 0)
+      return false;
     const description = await this.#describe();
-    return !!description && [...description.files.values()].every((it) => sameSchema(it.schema, description.schema));
+    return (
+      !!description &&
+      [...description.files.values()].every((it) => sameColumns(it.schema, description.schema))
+    );
   }
 
   /** For a format whose files state no schema, this takes a pass over them unless one was completed. */
@@ -135,7 +147,8 @@ export class Dataset {
   #decodeOptions(file: DataFile): DecodeOptions {
     const { chunkSize = DEFAULT_BATCH_ROWS, signal, schema: declared } = this.#options;
     const own = this.#description?.files.get(file)?.schema;
-    const inFile = (name: string): boolean => (own ? !!fieldOf(own, name) : !fieldOf(this.#partitions.schema, name));
+    const inFile = (name: string): boolean =>
+      own ? !!fieldOf(own, name) : !fieldOf(this.#partitions.schema, name);
     const wanted = this.#selection.needed?.filter(inFile);
     // With no column at all there would be nothing to count the rows by.
     const columns = wanted?.length === 0 ? own?.names.slice(0, 1).map(String) : wanted;
@@ -144,8 +157,16 @@ export class Dataset {
 
     const unified = this.#description?.schema;
     const mayMatch: DecodeOptions['mayMatch'] = (bounds) =>
-      this.#selection.mayMatch(unified!, (column) => (fields?.some(({ name }) => name === column) ? undefined : bounds(column)));
-    return { batchSize: chunkSize, columns, schema, signal, ...(unified && this.#selection.filters && { mayMatch }) };
+      this.#selection.mayMatch(unified!, (column) =>
+        fields?.some(({ name }) => name === column) ? undefined : bounds(column),
+      );
+    return {
+      batchSize: chunkSize,
+      columns,
+      schema,
+      signal,
+      ...(unified && this.#selection.filters && { mayMatch }),
+    };
   }
 
   async *#decodeBatches(file: DataFile, source: ByteSource, pass: Pass): AsyncGenerator<RecordBatch> {
@@ -157,14 +178,21 @@ export class Dataset {
         const where = (): string => `${source.name}, from row ${firstRow + 1} on`;
         pass.schema = widen(pass.schema, this.#complete(batch.schema), where);
       }
-      yield this.#selection.applyToBatch(conform(batch, pass.schema!, { firstRow, place: source.name }), pass.schema!);
+      const cast = (): RecordBatch => castBatch(batch, pass.schema!, { firstRow });
+      yield this.#selection.applyToBatch(
+        locating(() => source.name, cast),
+        pass.schema!,
+      );
       firstRow += batch.numRows;
     }
   }
 
   async *#decodeRows(file: DataFile, source: ByteSource, pass: Pass): AsyncGenerator<Row[]> {
     const nulls = Object.fromEntries(this.#partitions.schema.fields.map(({ name }) => [name, null]));
-    const values = this.#partitions.schema.fields.length > 0 && { ...nulls, ...this.#partitions.valuesOf(file) };
+    const values = this.#partitions.schema.fields.length > 0 && {
+      ...nulls,
+      ...this.#partitions.valuesOf(file),
+    };
     for await (const decoded of this.#options.format.decodeRows!(source, this.#decodeOptions(file))) {
       const rows = values ? decoded.map((row) => ({ ...row, ...values, ...row })) : decoded;
       const unseen = this.#selection.named.filter((name) => !pass.columns.has(name));
@@ -201,11 +229,13 @@ export class Dataset {
     const files = this.files.length > 0 ? this.files : this.#snapshot.files.slice(0, 1);
     const columns = new Set<string>();
     let schema: Schema | undefined;
-    const describe = async (file: DataFile): Promise<FileDescription> => format.describe!(await sources.open(file));
+    const describe = async (file: DataFile): Promise<FileDescription> =>
+      format.describe!(await sources.open(file));
     const descriptions = await pMap(files, describe, REQUESTS);
     for (const [i, { schema: own }] of descriptions.entries()) {
       for (const { name } of own.fields) columns.add(name);
-      const where = (): string => `${files[i]!.name} does not fit the files before it in ${this.#options.place}`;
+      const where = (): string =>
+        `${files[i]!.name} does not fit the files before it in ${this.#options.place}`;
       schema = widen(schema, this.#complete(own), where);
     }
     this.#checkColumns(columns);

@@ -27,12 +27,15 @@ async function* flatten<T>(files: AsyncIterable<AsyncIterable<T>>): AsyncGenerat
 }
 
 /** Cuts and gathers pieces into groups of `size` rows, and a last one of the rest. */
-async function* regroup<Piece extends RecordBatch | Row[]>(pieces: AsyncIterable<Piece>, size: number): AsyncGenerator<Piece[]> {
+async function* regroup<Piece extends RecordBatch | Row[]>(
+  pieces: AsyncIterable<Piece>,
+  size: number,
+): AsyncGenerator<Piece[]> {
   const group: Piece[] = [];
   let room = size;
   for await (const piece of pieces) {
     const length = Array.isArray(piece) ? piece.length : piece.numRows;
-    for (let start = 0; start < length; ) {
+    for (let start = 0; start < length;) {
       const count = Math.min(room, length - start);
       group.push(count === length ? piece : (piece.slice(start, start + count) as Piece));
       start += count;
@@ -73,7 +76,8 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
   async read(): Promise<FrameOf<T, Frame>> {
     const dataset = await this.#open();
     // Without a stated schema, the types are final only once every batch has been seen.
-    const streamsRows = this.#type === DataframeType.rows && (dataset.hasRowShortcut || this.#format.describe);
+    const streamsRows =
+      this.#type === DataframeType.rows && (dataset.hasRowShortcut || 'describe' in this.#format);
     const frame = streamsRows ? collectRows(flatten(this.#rows(dataset))) : this.#type.from(this.scan());
     return (await frame) as FrameOf<T, Frame>;
   }
@@ -114,7 +118,11 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
   /** The files that will be read, in order. */
   async files(): Promise<FileInfo[]> {
     const { files } = await this.#open();
-    return files.map(({ name, info }) => ({ name, location: this.#location.store.locate(info.key), size: info.size }));
+    return files.map(({ name, info }) => ({
+      name,
+      location: this.#location.store.locate(info.key),
+      size: info.size,
+    }));
   }
 
   /** The schema that covers every file. It takes a pass over the data where the files state none. */
@@ -130,7 +138,9 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
   /** Stops any read in progress and, with `cleanupOnClose`, removes this reader's downloads. */
   async close(): Promise<void> {
     const { store, key } = this.#location;
-    this.#stop.abort(new QuarrykitError('READER_CLOSED', `The reader of ${store.locate(key)} is closed. Open a new one.`));
+    this.#stop.abort(
+      new QuarrykitError('READER_CLOSED', `The reader of ${store.locate(key)} is closed. Open a new one.`),
+    );
     await Promise.resolve();
   }
 

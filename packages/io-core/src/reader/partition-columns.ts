@@ -1,5 +1,5 @@
 import { DataType, Field, Int64, makeData, RecordBatch, Schema, Struct, Utf8 } from 'apache-arrow';
-import { batchFromRows, type DeclaredSchema, type Row, takeRows } from '../arrow/index.js';
+import { batchFromRows, castBatch, type DeclaredSchema, type Row, takeRows } from '../arrow/index.js';
 import { partitionOf } from '../folder/partitions.js';
 import { declaredFields, fieldOf, parseSchema, valueType } from '../schemas.js';
 import type { DataFile, Snapshot } from './snapshot.js';
@@ -14,7 +14,8 @@ function inferType(texts: readonly (string | null)[]): DataType {
 /** Text that does not fit the type stays text, for `batchFromRows` to refuse. */
 function parse(text: string | null, type: DataType): unknown {
   if (text === null) return null;
-  if (DataType.isInt(type) && /^-?\d+$/.test(text)) return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
+  if (DataType.isInt(type) && /^-?\d+$/.test(text))
+    return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
   if (DataType.isFloat(type) && text.trim() !== '' && !Number.isNaN(Number(text))) return Number(text);
   if (DataType.isBool(type) && /^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   return text;
@@ -27,11 +28,16 @@ export class PartitionColumns {
   constructor({ files, manifests }: Snapshot, declared: DeclaredSchema | undefined) {
     const partitions = files.map(({ name }) => partitionOf(name));
     const written = [...new Set(manifests.flatMap(({ partitionSchema }) => partitionSchema ?? []))];
-    const known = [...(declared ? declaredFields(declared) : []), ...written.flatMap((it) => parseSchema(it).fields)];
+    const known = [
+      ...(declared ? declaredFields(declared) : []),
+      ...written.flatMap((it) => parseSchema(it).fields),
+    ];
     const names = new Set(partitions.flatMap((partition) => [...partition.keys()]));
     this.schema = new Schema(
       [...names].map((name) => {
-        const field = (known as Field<DataType>[]).find((it) => it.name === name && !DataType.isNull(it.type));
+        const field = (known as Field<DataType>[]).find(
+          (it) => it.name === name && !DataType.isNull(it.type),
+        );
         const type = field ? valueType(field.type) : inferType(partitions.map((it) => it.get(name) ?? null));
         return new Field(name, type, true);
       }),
@@ -40,7 +46,10 @@ export class PartitionColumns {
 
   /** The values that a file's own folders give. */
   valuesOf({ name }: DataFile): Row {
-    const entries = [...partitionOf(name)].map(([column, text]) => [column, parse(text, fieldOf(this.schema, column)!.type)]);
+    const entries = [...partitionOf(name)].map(([column, text]) => [
+      column,
+      parse(text, fieldOf(this.schema, column)!.type),
+    ]);
     return Object.fromEntries(entries) as Row;
   }
 
@@ -48,10 +57,13 @@ export class PartitionColumns {
   addTo(batch: RecordBatch, file: DataFile): RecordBatch {
     const fields = this.schema.fields.filter(({ name }) => !fieldOf(batch.schema, name));
     if (fields.length === 0) return batch;
-    const one = batchFromRows([this.valuesOf(file)], { schema: this.schema }).select(fields.map(({ name }) => name));
+    const one = castBatch(batchFromRows([this.valuesOf(file)], { schema: this.schema }), new Schema(fields));
     const added = takeRows(one, new Array<number>(batch.numRows).fill(0));
     const schema = new Schema([...batch.schema.fields, ...added.schema.fields]);
     const children = [...batch.data.children, ...added.data.children];
-    return new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length: batch.numRows, children }));
+    return new RecordBatch(
+      schema,
+      makeData({ type: new Struct(schema.fields), length: batch.numRows, children }),
+    );
   }
 }

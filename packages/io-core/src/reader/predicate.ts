@@ -39,7 +39,8 @@ export function checkFilter(filter: Filter): void {
     return Object.hasOwn(verdicts, operator) && isScalar(operand);
   };
   if (Array.isArray(filter) && filter.every(isValid)) return;
-  const expected = "a list of conditions such as [['year', '>=', 2024], ['tag', 'in', ['a']], ['note', 'is null']]";
+  const expected =
+    "a list of conditions such as [['year', '>=', 2024], ['tag', 'in', ['a']], ['note', 'is null']]";
   throw invalidOption('filter', { toString: () => inspect(filter) }, expected);
 }
 
@@ -56,23 +57,29 @@ function compareNumbers(a: number | bigint, b: number | bigint): number {
 }
 
 function compareValues(a: unknown, b: unknown): number | undefined {
-  const isNumber = (value: unknown): value is number | bigint => typeof value === 'number' || typeof value === 'bigint';
+  const isNumber = (value: unknown): value is number | bigint =>
+    typeof value === 'number' || typeof value === 'bigint';
   if (isNumber(a) && isNumber(b)) return compareNumbers(a, b);
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
   if (typeof a === 'boolean' && typeof b === 'boolean') return Number(a) - Number(b);
   if (a instanceof Date && b instanceof Date)
-    return a.getTime() - b.getTime() || compareNumbers(nanosecondsOf(a), nanosecondsOf(b));
+    return a.getTime() - b.getTime() || nanosecondsOf(a) - nanosecondsOf(b);
   return undefined;
 }
 
 function compareDecimals(a: unknown, b: unknown): number | undefined {
   const [x, y] = [a, b].map((value) => {
-    const [, whole, fraction = '', exponent = 0] = /^([+-]?\d+)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(String(value)) ?? [];
-    return whole === undefined ? undefined : { digits: BigInt(whole + fraction), scale: fraction.length - Number(exponent) };
+    const [, whole, fraction = '', exponent = 0] =
+      /^([+-]?\d+)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(String(value)) ?? [];
+    return whole === undefined
+      ? undefined
+      : { digits: BigInt(whole + fraction), scale: fraction.length - Number(exponent) };
   });
   if (!x || !y) return undefined;
   const shift = 10n ** BigInt(Math.abs(x.scale - y.scale));
-  return x.scale < y.scale ? compareNumbers(x.digits * shift, y.digits) : compareNumbers(x.digits, y.digits * shift);
+  return x.scale < y.scale
+    ? compareNumbers(x.digits * shift, y.digits)
+    : compareNumbers(x.digits, y.digits * shift);
 }
 
 /** An operand as the column's values appear in rows, so that a date may be given as a Date or as text. */
@@ -100,7 +107,8 @@ function lowerBound(operands: readonly unknown[], value: unknown, compare: Compa
 
 /** `columnType` is unknown for rows that did not come through Arrow. */
 export function predicateOf([column, operator, given]: Condition, columnType?: DataType): Predicate {
-  if (operator === 'is null') return { passes: (value) => value == null, mayPass: (it) => it.hasNulls !== false };
+  if (operator === 'is null')
+    return { passes: (value) => value == null, mayPass: (it) => it.hasNulls !== false };
   if (operator === 'is not null') return { passes: (value) => value != null, mayPass: (it) => !it.allNull };
 
   const type = columnType && valueType(columnType);
@@ -135,7 +143,8 @@ export function predicateOf([column, operator, given]: Condition, columnType?: D
       if (operator === '<' || operator === '<=') return test(min);
       if (operator === '>' || operator === '>=') return test(max);
       // Statistics leave out NaN, which differs from everything.
-      if (operator === '!=' || operator === 'not in') return DataType.isFloat(type) || order(min, max) !== 0 || test(min);
+      if (operator === '!=' || operator === 'not in')
+        return DataType.isFloat(type) || order(min, max) !== 0 || test(min);
       const at = lowerBound(operands, min, compare);
       return at < operands.length && compare(max, operands[at]) >= 0;
     },

@@ -1,8 +1,8 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { Field, Null, type RecordBatch, Schema } from 'apache-arrow';
-import { columnValues, type Row, takeRows } from '../arrow/index.js';
+import { castBatch, columnValues, type Row, takeRows } from '../arrow/index.js';
 import type { ColumnBounds, Filter } from '../filter.js';
-import { conform, fieldOf } from '../schemas.js';
+import { fieldOf } from '../schemas.js';
 import { type Predicate, predicateOf } from './predicate.js';
 
 const NAMES_IN_MESSAGE = 30;
@@ -42,7 +42,7 @@ export class Selection {
     if (unknown === undefined) return;
     const list = found.slice(0, NAMES_IN_MESSAGE).join(', ') + (found.length > NAMES_IN_MESSAGE ? ', …' : '');
     const message = `There is no column "${unknown}" in ${place}${list && `, which has ${list}`}. Check its spelling, or declare it in \`schema\` to read it as null.`;
-    throw new QuarrykitError('UNKNOWN_COLUMN', message);
+    throw new QuarrykitError('COLUMN_NOT_FOUND', message);
   }
 
   /** The part of a schema that reading needs. */
@@ -60,9 +60,8 @@ export class Selection {
     return this.#predicates(schema).every(([column, predicate]) => predicate.mayPass(boundsOf(column) ?? {}));
   }
 
-  applyToBatch(batch: RecordBatch, schema: Schema): RecordBatch {
-    const whole = conform(batch, schema);
-    const projected = conform(whole, this.project(schema));
+  applyToBatch(whole: RecordBatch, schema: Schema): RecordBatch {
+    const projected = castBatch(whole, this.project(schema));
     if (!this.filters) return projected;
     let kept = Array.from({ length: whole.numRows }, (_, row) => row);
     for (const [column, predicate] of this.#predicates(schema)) {
@@ -76,12 +75,16 @@ export class Selection {
     const [columns, predicates] = [this.#columns, this.#predicates(undefined)];
     const passes = (row: Row): boolean => predicates.every(([column, it]) => it.passes(valueIn(row, column)));
     const kept = this.filters ? rows.filter(passes) : rows;
-    return columns ? kept.map((row) => Object.fromEntries(columns.map((name) => [name, valueIn(row, name)]))) : kept;
+    return columns
+      ? kept.map((row) => Object.fromEntries(columns.map((name) => [name, valueIn(row, name)])))
+      : kept;
   }
 
   #predicates(schema: Schema | undefined): readonly (readonly [string, Predicate])[] {
     if (!this.#prepared || this.#prepared.schema !== schema) {
-      const predicates = this.#filter.map((it) => [it[0], predicateOf(it, schema && fieldOf(schema, it[0])?.type)] as const);
+      const predicates = this.#filter.map(
+        (it) => [it[0], predicateOf(it, schema && fieldOf(schema, it[0])?.type)] as const,
+      );
       this.#prepared = { schema, predicates };
     }
     return this.#prepared.predicates;

@@ -59,7 +59,9 @@ async function look({ store, key: folder, format, fileNames, signal }: Search): 
   let found;
   if (fileNames) {
     const keys = fileNames.map((name) => joinKey(folder, name));
-    const manifests = keys.flatMap((key) => likelyOwnersOf(key).map((slot) => manifestKey(homeOf(key), format, slot)));
+    const manifests = keys.flatMap((key) =>
+      likelyOwnersOf(key).map((slot) => manifestKey(homeOf(key), format, slot)),
+    );
     found = await pMap(new Set([...keys, ...manifests]), (key) => store.head(key, { signal }), REQUESTS);
   } else {
     found = await listObjects(store, folder, { signal });
@@ -81,7 +83,12 @@ function notFound({ store, key, format, fileNames }: Search, listing: Listing): 
  * What two listings agree on, or undefined if a write took effect between them. No listing is atomic, but whatever is
  * the same in two that follow each other was so at the moment between them.
  */
-async function reconcile(search: Search, before: Listing, after: Listing, wait: boolean): Promise<Snapshot | undefined> {
+async function reconcile(
+  search: Search,
+  before: Listing,
+  after: Listing,
+  wait: boolean,
+): Promise<Snapshot | undefined> {
   const { store, key: root, format, fileNames, signal, logger } = search;
   const isSteady = (key: string): boolean => before.get(key)?.etag === after.get(key)?.etag;
   const wanted = fileNames && new Set(fileNames.map((name) => joinKey(root, name)));
@@ -91,7 +98,10 @@ async function reconcile(search: Search, before: Listing, after: Listing, wait: 
 
   const isVisible = (key: string): boolean => {
     const folder = folderOfManifest(key, format);
-    return folder !== undefined && (!!wanted || isDataFile(format, relativeKey(root, joinKey(folder, 'a' + format.extensions[0]))));
+    return (
+      folder !== undefined &&
+      (!!wanted || isDataFile(format, relativeKey(root, joinKey(folder, 'a' + format.extensions[0]))))
+    );
   };
   const keys = [...after.keys()].filter(isVisible);
   const stored = await pMap(keys, (key) => readStored<Manifest>(store, key, { signal }), REQUESTS);
@@ -118,7 +128,8 @@ async function reconcile(search: Search, before: Listing, after: Listing, wait: 
         const message = `${store.locate(keyOf(name))} is missing from a finished write. Restore it, or delete ${store.locate(key)} to read the folder as it is.`;
         throw new QuarrykitError('FILE_MISSING', message);
       }
-      if (info.size !== size) logger?.warn('A file was changed after it was written', { file: store.locate(info.key) });
+      if (info.size !== size)
+        logger?.warn('A file was changed after it was written', { file: store.locate(info.key) });
       chosen.set(keyOf(name), info);
     }
   }
@@ -126,15 +137,21 @@ async function reconcile(search: Search, before: Listing, after: Listing, wait: 
   const missing = [...(wanted ?? [])].find((key) => !chosen.has(key));
   if (missing !== undefined) {
     if (after.has(missing) && !before.has(missing)) return undefined;
-    throw new QuarrykitError('NOT_FOUND', `There is no file ${store.locate(missing)}. Names are relative to path.`);
+    throw new QuarrykitError(
+      'NOT_FOUND',
+      `There is no file ${store.locate(missing)}. Names are relative to path.`,
+    );
   }
-  if (chosen.size + manifests.length === 0 && !after.has(joinKey(root, '_SUCCESS'))) throw notFound(search, after);
+  if (chosen.size + manifests.length === 0 && !after.has(joinKey(root, '_SUCCESS')))
+    throw notFound(search, after);
   const order = wanted ? [...wanted] : inNaturalOrder([...chosen.keys()]);
   return { files: order.map((key) => ({ name: relativeKey(root, key), info: chosen.get(key)! })), manifests };
 }
 
 function inNaturalOrder(keys: string[]): string[] {
-  const sortKeys = new Map(keys.map((key) => [key, key.replace(/\d+/g, (digits) => digits.padStart(20, '0'))]));
+  const sortKeys = new Map(
+    keys.map((key) => [key, key.replace(/\d+/g, (digits) => digits.padStart(20, '0'))]),
+  );
   return keys.sort((a, b) => (sortKeys.get(a)! < sortKeys.get(b)! ? -1 : 1));
 }
 
@@ -145,14 +162,17 @@ export async function takeSnapshot(search: Search): Promise<Snapshot> {
     if (fileNames) throw invalidOption('path', store.locate(key), 'a folder when fileNames is given');
     return { files: [{ name: posix.basename(key), info }], manifests: [] };
   };
-  const file = key === '' || (fileNames && !hasExtensionOf(format, key)) ? undefined : await store.head(key, { signal });
+  const file =
+    key === '' || (fileNames && !hasExtensionOf(format, key)) ? undefined : await store.head(key, { signal });
   // Some tools leave an empty object with the name of each folder.
   if (file && (file.size > 0 || hasExtensionOf(format, key))) return single(file);
   if (fileNames?.length === 0) return { files: [], manifests: [] };
 
   let before = await look(search);
   if (file && before.size === 0) return single(file);
-  const mayBeOurs = [...before.keys()].some((it) => numbersOf(it) ?? folderOfManifest(it, format) !== undefined);
+  const mayBeOurs = [...before.keys()].some(
+    (it) => numbersOf(it) ?? folderOfManifest(it, format) !== undefined,
+  );
   for (let round = 1; round <= MAX_LOOKS; round++) {
     const after = mayBeOurs ? await look(search) : before;
     const snapshot = await reconcile(search, before, after, round < PATIENT_LOOKS);

@@ -54,10 +54,13 @@ export class Chunker {
 
   async addBatch(batch: RecordBatch): Promise<void> {
     this.#follow(batch);
-    const parts = this.#partitionBy.length > 0 ? splitByPartition(batch, this.#partitionBy) : [['', batch] as const];
+    const parts =
+      this.#partitionBy.length > 0 ? splitByPartition(batch, this.#partitionBy) : [['', batch] as const];
     for (const [partition, part] of parts) {
       const { numRows } = part;
-      await this.#add(partition, numRows, (start, end) => (end - start === numRows ? part : part.slice(start, end)));
+      await this.#add(partition, numRows, (start, end) =>
+        end - start === numRows ? part : part.slice(start, end),
+      );
     }
   }
 
@@ -70,7 +73,7 @@ export class Chunker {
     const missing = this.#partitionBy.find((name) => !this.#partitionSchema?.names.includes(name));
     if (missing !== undefined && this.rowCount > 0) {
       const message = `partitionBy names the column "${missing}", which no row has. Check its spelling.`;
-      throw new QuarrykitError('UNKNOWN_COLUMN', message);
+      throw new QuarrykitError('COLUMN_NOT_FOUND', message);
     }
     for (const file of this.#open.values()) await this.#end(file);
     const files = await Promise.all(this.#ended);
@@ -98,7 +101,7 @@ export class Chunker {
   }
 
   async #add(partition: string, rowCount: number, take: (start: number, end: number) => Item): Promise<void> {
-    for (let start = 0; start < rowCount; ) {
+    for (let start = 0; start < rowCount;) {
       const file = this.#open.get(partition) ?? this.#begin(partition);
       const end = Math.min(rowCount, start + this.#options.chunkSize - file.rowCount);
       this.#heldBytes -= file.heldBytes;
@@ -125,7 +128,9 @@ export class Chunker {
   }
 
   #holdsEnough({ heldRows, heldBytes }: OpenFile): boolean {
-    return heldRows >= HELD_ROWS || heldBytes >= (this.#encoder.writesLines ? HELD_LINE_BYTES : HELD_BATCH_BYTES);
+    return (
+      heldRows >= HELD_ROWS || heldBytes >= (this.#encoder.writesLines ? HELD_LINE_BYTES : HELD_BATCH_BYTES)
+    );
   }
 
   // Partitions do not stream: an encoder and a file handle for each of thousands would cost more than this.

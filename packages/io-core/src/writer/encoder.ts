@@ -3,10 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import type { ObjectInfo } from '@quarrykit/objectstore';
 import { type RecordBatch, Schema } from 'apache-arrow';
-import { concatBatches } from '../arrow/index.js';
+import { castBatch, concatBatches } from '../arrow/index.js';
 import { storeSource } from '../byte-source.js';
 import type { Format } from '../format.js';
-import { conform, sameSchema } from '../schemas.js';
+import { sameColumns } from '../schemas.js';
 import type { Staging } from './staging.js';
 
 /** Rows on their way into a file: a batch, or lines that are already encoded. */
@@ -30,7 +30,11 @@ const SMALL_BATCH_ROWS = 1024;
 const SMALL_BUFFER_BYTES = 64 * 1024;
 const REWRITE_BATCH_ROWS = 65_536;
 
-function* joinSmall<T>(items: readonly T[], isSmall: (item: T) => boolean, join: (run: T[]) => T): Generator<T> {
+function* joinSmall<T>(
+  items: readonly T[],
+  isSmall: (item: T) => boolean,
+  join: (run: T[]) => T,
+): Generator<T> {
   let run: T[] = [];
   for (const item of [...items, undefined]) {
     if (item !== undefined && isSmall(item)) {
@@ -45,7 +49,11 @@ function* joinSmall<T>(items: readonly T[], isSmall: (item: T) => boolean, join:
 
 function gzip(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   // An error on either side destroys the gzip stream, and so reaches whoever reads it.
-  return pipeline(Readable.from(bytes, { objectMode: false }), createGzip({ chunkSize: 1 << 18 }), () => undefined);
+  return pipeline(
+    Readable.from(bytes, { objectMode: false }),
+    createGzip({ chunkSize: 1 << 18 }),
+    () => undefined,
+  );
 }
 
 /** Turns items into staged files of one format. */
@@ -78,7 +86,7 @@ export class Encoder {
   /** The pieces as one file with this schema. They are rewritten only if they are not that already. */
   async merge(pieces: readonly Piece[], schema: Schema | undefined): Promise<Piece> {
     const [first] = pieces;
-    const fits = !schema || !first?.schema || sameSchema(first.schema, schema, { nullability: false });
+    const fits = !schema || !first?.schema || sameColumns(first.schema, schema);
     return first && pieces.length === 1 && fits ? first : this.stage(this.#decode(pieces), schema);
   }
 
@@ -86,14 +94,21 @@ export class Encoder {
     const signal = this.#signal;
     for (const { info, schema } of pieces) {
       const source = storeSource(this.#staging.store, info, { signal });
-      const options = { batchSize: REWRITE_BATCH_ROWS, schema: this.#format.describe ? undefined : schema, signal };
+      const options = {
+        batchSize: REWRITE_BATCH_ROWS,
+        schema: this.#format.describe ? undefined : schema,
+        signal,
+      };
       for await (const batch of this.#format.decode(source, options)) yield [batch];
     }
   }
 
-  async *#batches(groups: AsyncIterable<Item[]> | Iterable<Item[]>, schema: Schema): AsyncGenerator<RecordBatch> {
+  async *#batches(
+    groups: AsyncIterable<Item[]> | Iterable<Item[]>,
+    schema: Schema,
+  ): AsyncGenerator<RecordBatch> {
     for await (const group of groups) {
-      const batches = (group as RecordBatch[]).map((batch) => conform(batch, schema));
+      const batches = (group as RecordBatch[]).map((batch) => castBatch(batch, schema));
       for (const batch of joinSmall(batches, ({ numRows }) => numRows < SMALL_BATCH_ROWS, concatBatches)) {
         await setImmediate();
         yield batch;

@@ -66,7 +66,11 @@ export class FileWriter {
    * Like `use`, for a step that may be retried or run twice at once. The first attempt to finish wins, and every
    * other gets its statistics and the `result` of its `fill`, which must be a small JSON value.
    */
-  static async once<Result, Writer extends FileWriter = FileWriter, Options extends WriterOptions = WriterOptions>(
+  static async once<
+    Result,
+    Writer extends FileWriter = FileWriter,
+    Options extends WriterOptions = WriterOptions,
+  >(
     this: WriterClass<Writer, Options>,
     options: NoInfer<Options> & { readonly mode?: 'create' },
     fill: (writer: Writer) => Promise<Result>,
@@ -122,14 +126,21 @@ export class FileWriter {
 
   /** Discards everything written. Never throws, and does nothing once `close` has published. */
   async abort(): Promise<void> {
-    const reason = new QuarrykitError('WRITER_CLOSED', `The writer to ${this.#place()} was aborted. Open a new one.`);
+    const reason = new QuarrykitError(
+      'WRITER_CLOSED',
+      `The writer to ${this.#place()} was aborted. Open a new one.`,
+    );
     this.#stop.abort(reason);
     await this.#closing?.catch(() => undefined);
     await this.#discard(reason);
   }
 
   /** Writes whole lines that are already in the format's encoding. `bytes` is not copied, so do not reuse it. */
-  protected writeEncoded(bytes: Uint8Array, rowCount: number, offsetOfRow: (row: number) => number): Promise<void> {
+  protected writeEncoded(
+    bytes: Uint8Array,
+    rowCount: number,
+    offsetOfRow: (row: number) => number,
+  ): Promise<void> {
     return this.#enqueue(() => this.#intake.addEncoded(bytes, rowCount, offsetOfRow));
   }
 
@@ -193,7 +204,11 @@ export class FileWriter {
 
   /** The rows are safe by now, so trouble here is no reason to fail the write. */
   async #tidy(manifest: Manifest): Promise<void> {
-    const chores = [sweep(this.#target, manifest), saveStatistics(this.#target, manifest), this.#staging.release()];
+    const chores = [
+      sweep(this.#target, manifest),
+      saveStatistics(this.#target, manifest),
+      this.#staging.release(),
+    ];
     await Promise.all(chores.map((chore) => chore.catch((error: unknown) => this.#warn(error))));
   }
 
@@ -206,6 +221,9 @@ export class FileWriter {
   }
 
   #warn(error: unknown): void {
-    this.#options.logger?.warn('Could not tidy up after a write', { folder: this.#place(), error: messageOf(error) });
+    this.#options.logger?.warn('Could not tidy up after a write', {
+      folder: this.#place(),
+      error: messageOf(error),
+    });
   }
 }

@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
-import { batchFromRows, type Row } from '../arrow/index.js';
+import { castBatch, batchFromRows, type Row } from '../arrow/index.js';
 import { DataframeType, isRecordBatch, isTable, ROWS_PER_TURN } from '../dataframe-type.js';
 import type { Format } from '../format.js';
-import { conform, fieldOf, withDeclared } from '../schemas.js';
+import { fieldOf, withDeclared } from '../schemas.js';
 import type { Chunker, Output } from './chunker.js';
 import type { EncodingOptions } from './options.js';
 
@@ -49,8 +49,10 @@ export class Intake {
     signal?.throwIfAborted();
     if (isRecordBatch(data)) await this.#addBatch(data);
     else if (isTable(data)) await this.#addEach(DataframeType.arrow.toBatches(data));
-    else if (Array.isArray(data) && !isRecordBatch(data[0]) && !isTable(data[0])) await this.#addRows(data as Row[]);
-    else if (!Array.isArray(data) && dataframeType?.is(data)) await this.#addEach(dataframeType.toBatches(data));
+    else if (Array.isArray(data) && !isRecordBatch(data[0]) && !isTable(data[0]))
+      await this.#addRows(data as Row[]);
+    else if (!Array.isArray(data) && dataframeType?.is(data))
+      await this.#addEach(dataframeType.toBatches(data));
     else if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data)) throw notWritable(data);
     else if (data instanceof Map || data instanceof Promise || data instanceof Date) throw notWritable(data);
     else if (isStream(data)) await this.#addEach(data);
@@ -59,10 +61,12 @@ export class Intake {
 
   async addEncoded(bytes: Uint8Array, rowCount: number, offsetOfRow: (row: number) => number): Promise<void> {
     if (!this.#takesLines()) {
-      const message = 'Encoded lines cannot be checked against schema or split by partitionBy. Write rows instead.';
+      const message =
+        'Encoded lines cannot be checked against schema or split by partitionBy. Write rows instead.';
       throw new QuarrykitError('INVALID_DATA', message);
     }
-    const offset = (row: number): number => (row === 0 ? 0 : row === rowCount ? bytes.length : offsetOfRow(row));
+    const offset = (row: number): number =>
+      row === 0 ? 0 : row === rowCount ? bytes.length : offsetOfRow(row);
     await this.#chunker.addLines(rowCount, (start, end) => bytes.subarray(offset(start), offset(end)));
   }
 
@@ -88,7 +92,7 @@ export class Intake {
       const message = `The column "${extra.name}" is not in the declared schema. Declare it, or leave it out of the data.`;
       throw new QuarrykitError('SCHEMA_MISMATCH', message);
     }
-    await this.#chunker.addBatch(conform(batch, schema));
+    await this.#chunker.addBatch(castBatch(batch, schema, { firstRow: this.#chunker.rowCount }));
   }
 
   async #addRows(rows: readonly Row[]): Promise<void> {

@@ -23,7 +23,7 @@ import { agreeOnSchema } from '../folder/shared-schema.js';
 import { hasExtensionOf, relativeKey } from '../folder/slot.js';
 import { readManifest, slotKey, type Target } from '../folder/target.js';
 import { REQUESTS, retried } from '../job.js';
-import { parseSchema, sameSchema, serializeSchema, widen } from '../schemas.js';
+import { parseSchema, sameColumns, serializeSchema, widen } from '../schemas.js';
 import type { Output } from './chunker.js';
 import type { Encoder, StagedFile } from './encoder.js';
 import type { WriteMode } from './options.js';
@@ -67,7 +67,10 @@ export class Publication {
   }
 
   /** Gives the manifest as it was claimed. Fails with `SLOT_FINISHED` if another attempt got there first. */
-  async publish(output: Output, record: { statistics: WriterStatistics; result: unknown }): Promise<Manifest> {
+  async publish(
+    output: Output,
+    record: { statistics: WriterStatistics; result: unknown },
+  ): Promise<Manifest> {
     const { id, mode, signal } = this.#attempt;
     this.#files = output.files;
     for (let round = 1; round <= MAX_CLAIMS; round++) {
@@ -78,7 +81,12 @@ export class Publication {
       let manifest: Manifest;
       try {
         const before = previous?.value ?? (await this.#inherit());
-        manifest = { version: MANIFEST_VERSION, attempt: id, ...record, ...(await this.#draft(output, before)) };
+        manifest = {
+          version: MANIFEST_VERSION,
+          attempt: id,
+          ...record,
+          ...(await this.#draft(output, before)),
+        };
       } catch (error) {
         // A rival in this slot takes the names, and sweeps this attempt's files away.
         if (signal.aborted || (await readManifest(this.#target))?.etag === previous?.etag) throw error;
@@ -127,7 +135,8 @@ export class Publication {
   async #inherit(): Promise<Contents> {
     const { store, folder, format, slot } = this.#target;
     const first = this.#files[0];
-    if (this.#attempt.mode === 'create' || (first && !(await this.#head(this.#name(first, 0))))) return { files: [] };
+    if (this.#attempt.mode === 'create' || (first && !(await this.#head(this.#name(first, 0)))))
+      return { files: [] };
     const files = (await retried(() => listObjects(store, folder), this.#target))
       .map(({ key, size }) => ({ name: relativeKey(folder, key), size }))
       .filter(({ name }) => /^([^/]+=[^/]*\/)*[^/]+$/.test(name) && hasExtensionOf(format, name))
@@ -152,20 +161,22 @@ export class Publication {
     const { id, mode, encoder } = this.#attempt;
     const { folder, format, slot } = this.#target;
     const kept: Contents = mode === 'append' && before.files.length > 0 ? before : { files: [] };
-    const where = (): string => `These rows do not fit those already in ${this.#locate('')}; declare a \`schema\``;
+    const where = (): string =>
+      `These rows do not fit those already in ${this.#locate('')}; declare a \`schema\``;
     const extend = (old: string | undefined, added: Schema | undefined): Schema | undefined => {
       const known = old === undefined ? undefined : parseSchema(old);
       return added ? widen(known, added, where) : known;
     };
     const partitionSchema = extend(kept.partitionSchema, output.partitionSchema);
     let schema = extend(kept.schema, output.schema);
-    if (schema && format.describe && this.#files.length > 0) schema = await agreeOnSchema(this.#target, schema);
+    if (schema && format.describe && this.#files.length > 0)
+      schema = await agreeOnSchema(this.#target, schema);
     await this.#merge(schema);
 
     const staged = new Map<string, ObjectInfo>();
     const keptSchema = extend(kept.schema, undefined);
     const keep = async (file: ManifestFile): Promise<ManifestFile> => {
-      const info = keptSchema && schema && !sameSchema(keptSchema, schema) && (await this.#head(file.name));
+      const info = keptSchema && schema && !sameColumns(keptSchema, schema) && (await this.#head(file.name));
       if (!info) return file;
       const merged = (await encoder.merge([{ info, schema: keptSchema }], schema)).info;
       if (merged !== info) staged.set(file.name, merged);
@@ -234,15 +245,24 @@ export class Publication {
     } catch (cause) {
       const message = `The rows for ${this.#locate('')} are stored and Quarrykit can read them, but their files do not have their final names yet: ${messageOf(cause)} The next writer of this slot will finish that.`;
       // Appending again would double the rows.
-      throw new QuarrykitError('PUBLISH_INCOMPLETE', message, { cause, retryable: this.#attempt.mode !== 'append' });
+      throw new QuarrykitError('PUBLISH_INCOMPLETE', message, {
+        cause,
+        retryable: this.#attempt.mode !== 'append',
+      });
     }
   }
 
-  async #claim(manifest: Manifest, previous: Stored<Manifest> | undefined): Promise<Stored<Manifest> | undefined> {
+  async #claim(
+    manifest: Manifest,
+    previous: Stored<Manifest> | undefined,
+  ): Promise<Stored<Manifest> | undefined> {
     const { store } = this.#target;
     const condition = previous ? { ifMatch: previous.etag } : { ifAbsent: true };
     try {
-      const { etag } = await retried(() => putJson(store, slotKey(this.#target), manifest, condition), this.#target);
+      const { etag } = await retried(
+        () => putJson(store, slotKey(this.#target), manifest, condition),
+        this.#target,
+      );
       return { value: manifest, etag };
     } catch (error) {
       // The put may have taken effect though its answer was lost.

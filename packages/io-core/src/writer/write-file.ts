@@ -21,7 +21,11 @@ export interface WrittenFile {
  * Streams data into the one file that `path` names, with no bookkeeping beside it. The file appears, or replaces an
  * older one, only when it is whole. A name that ends in `.gz` asks for gzip.
  */
-export async function writeFile(format: Format, options: WriteFileOptions, data: WriterInput): Promise<WrittenFile> {
+export async function writeFile(
+  format: Format,
+  options: WriteFileOptions,
+  data: WriterInput,
+): Promise<WrittenFile> {
   const { signal, logger, onProgress, path } = options;
   const { store, key } = locationOf(options);
   if (key === '' || path.endsWith('/')) throw invalidOption('path', path, 'the name of a file');
@@ -39,7 +43,10 @@ export async function writeFile(format: Format, options: WriteFileOptions, data:
     await intake.add(data);
     const { files, schema } = await intake.finish();
     const { info } = await encoder.merge(files[0]?.pieces ?? [], schema);
-    await retried(() => copyObject({ store: staging.store, key: info.key }, { store, key }, { signal }), options);
+    await retried(
+      () => copyObject({ store: staging.store, key: info.key }, { store, key }, { signal }),
+      options,
+    );
     logger?.info('Published', { file: store.locate(key), rows: intake.rowCount });
     return { rowCount: intake.rowCount, size: info.size };
   } finally {
