@@ -1,1 +1,1 @@
-export {};
+export { jsonl } from './format.js';

@@ -2,7 +2,6 @@ import {
   batchFromRows,
   type ByteSource,
   castBatch,
-  concatBatches,
   type DecodeOptions,
   isWholeSchema,
   type Row,
@@ -16,23 +15,19 @@ import { FloatWords } from './float-words.js';
 import { parseRecords } from './parse.js';
 import { placeOf } from './records.js';
 
-/** Rows go into Arrow this much text at a time, while they are young and cheap to collect. */
+/** Rows are handed on after this much text, so that those bound for Arrow die young and are cheap to collect. */
 const PIECE_CHARACTERS = 2 ** 20;
-/** A batch of long rows is cut short at about this much text. */
-const BATCH_CHARACTERS = 128 * 2 ** 20;
 
 interface Piece {
   readonly rows: Row[];
   readonly lines: number[];
-  endsBatch: boolean;
 }
 
-/** The file's rows, in pieces that never cross the end of a batch. The last piece ends one, and may be empty. */
 async function* readPieces(source: ByteSource, { batchSize, schema, signal }: DecodeOptions): AsyncGenerator<Piece> {
   const types = schema && declaredTypes(schema);
   const floatWords = new FloatWords(parseRecords(source, signal));
-  let piece: Piece = { rows: [], lines: [], endsBatch: true };
-  let [pieceCharacters, batchCharacters, batchRows] = [0, 0, 0];
+  let piece: Piece = { rows: [], lines: [] };
+  let characters = 0;
   try {
     for await (const parsed of parseRecords(source, signal)) {
       if (parsed.withFloatWords.length > 0) await floatWords.revive(parsed.withFloatWords);
@@ -40,23 +35,20 @@ async function* readPieces(source: ByteSource, { batchSize, schema, signal }: De
       for (let i = 0; i < parsed.rows.length; i++) {
         piece.rows.push(parsed.rows[i]!);
         piece.lines.push(parsed.lines[i]!);
-        pieceCharacters += parsed.texts[i]!.length;
-        if (++batchRows < batchSize && pieceCharacters < PIECE_CHARACTERS) continue;
-        batchCharacters += pieceCharacters;
-        piece.endsBatch = batchRows >= batchSize || batchCharacters >= BATCH_CHARACTERS;
-        if (piece.endsBatch) batchRows = batchCharacters = 0;
+        characters += parsed.texts[i]!.length;
+        if (piece.rows.length < batchSize && characters < PIECE_CHARACTERS) continue;
         yield piece;
-        piece = { rows: [], lines: [], endsBatch: true };
-        pieceCharacters = 0;
+        piece = { rows: [], lines: [] };
+        characters = 0;
       }
     }
-    yield piece;
+    if (piece.rows.length > 0) yield piece;
   } finally {
     await floatWords.close();
   }
 }
 
-function toBatch({ rows, lines }: Piece, file: string, { schema, columns }: Partial<DecodeOptions>): RecordBatch {
+function toBatch({ rows, lines }: Piece, file: string, { schema, columns }: DecodeOptions): RecordBatch {
   return batchFromRows(rows, {
     schema,
     columns: schema && isWholeSchema(schema) ? schema.fields.map((field) => field.name) : columns,
@@ -64,39 +56,19 @@ function toBatch({ rows, lines }: Piece, file: string, { schema, columns }: Part
   });
 }
 
-/** Rows as the file has them. Only declared columns pass through Arrow, so the others may mix types. */
+/** Without a schema, rows are as the file has them: a column may mix types, and a missing key stays missing. */
 export async function* decodeRows(source: ByteSource, options: DecodeOptions): AsyncGenerator<Row[]> {
-  const { schema } = options;
-  let batch: Row[] = [];
-  for await (const piece of readPieces(source, options)) {
-    let { rows } = piece;
-    if (schema) {
-      const typed = rowsFromBatch(toBatch(piece, source.name, { schema, columns: Object.keys(schema) }));
-      rows = isWholeSchema(schema) ? typed : rows.map((row, i) => ({ ...row, ...typed[i] }));
-    }
-    for (const row of rows) batch.push(row);
-    if (!piece.endsBatch || batch.length === 0) continue;
-    yield batch;
-    batch = [];
-  }
+  if (options.schema) for await (const batch of decode(source, options)) yield rowsFromBatch(batch);
+  else for await (const { rows } of readPieces(source, options)) yield rows;
 }
 
 /** Each batch has the columns of those before it, and types at least as wide. */
 export async function* decode(source: ByteSource, options: DecodeOptions): AsyncGenerator<RecordBatch> {
-  const parts: { batch: RecordBatch; lines: number[] }[] = [];
   let schema: Schema | undefined;
   for await (const piece of readPieces(source, options)) {
-    if (piece.rows.length > 0) {
-      const batch = toBatch(piece, source.name, options);
-      schema = schema ? widen(schema, batch, piece, source.name, options) : batch.schema;
-      parts.push({ batch, lines: piece.lines });
-    }
-    if (!piece.endsBatch || parts.length === 0) continue;
-    yield concatBatches(
-      parts.splice(0).map(({ batch, lines }) =>
-        castBatch(batch, schema!, { locate: (index) => placeOf(source.name, lines[index]!) }),
-      ),
-    );
+    const batch = toBatch(piece, source.name, options);
+    schema = schema ? widen(schema, batch, piece, source.name, options) : batch.schema;
+    yield castBatch(batch, schema, { locate: (index) => placeOf(source.name, piece.lines[index]!) });
   }
 }
 
@@ -110,7 +82,7 @@ function widen(schema: Schema, batch: RecordBatch, piece: Piece, file: string, o
     if (rows.length > 1) {
       const middle = rows.length >> 1;
       for (const [start, end] of [[0, middle], [middle, rows.length]]) {
-        const half = { ...piece, rows: rows.slice(start, end), lines: lines.slice(start, end) };
+        const half = { rows: rows.slice(start, end), lines: lines.slice(start, end) };
         schema = widen(schema, toBatch(half, file, options), half, file, options);
       }
     }
