@@ -35,17 +35,15 @@ export function concatBatches(batches: readonly RecordBatch[]): RecordBatch {
     rowCount += batch.numRows;
     return data.children;
   });
-  const columns = reportingMisfits(
-    {},
-    () =>
-      schema.fields.map(({ name, type }, c) =>
-        within(`.${name}`, () =>
-          concatColumns(
-            parts.map((part) => part[c]!),
-            type as DataType,
-          ),
+  const columns = reportingMisfits({}, () =>
+    schema.fields.map(({ name, type }, c) =>
+      within(`.${name}`, () =>
+        concatColumns(
+          parts.map((part) => part[c]!),
+          type as DataType,
         ),
       ),
+    ),
   );
   return batchOf(schema, rowCount, columns);
 }

@@ -16,10 +16,7 @@ import { fieldsOf, sameSchema, sameType } from './unify.js';
  */
 export function castBatch(batch: RecordBatch, schema: Schema, place: RowPlace = {}): RecordBatch {
   if (sameSchema(batch.schema, schema)) return batch;
-  const columns = reportingMisfits(
-    place,
-    () => castFields(batch.data, schema.fields),
-  );
+  const columns = reportingMisfits(place, () => castFields(batch.data, schema.fields));
   return batchOf(schema, batch.numRows, columns);
 }
 

@@ -63,6 +63,6 @@ export function reportingMisfits<T>({ firstRow = 0, locate }: RowPlace, build: (
       ? `Column ${JSON.stringify(path.length > 120 ? `${path.slice(0, 120)}…` : path)},`
       : 'At';
     const row = locate?.(error.index) ?? `row ${firstRow + error.index + 1}`;
-throw new QuarrykitError(error.code, `${column} ${row}: ${error.message}`);
+    throw new QuarrykitError(error.code, `${column} ${row}: ${error.message}`);
   }
 }

@@ -101,8 +101,8 @@ function exactFloat(value: unknown): number | undefined {
   if (typeof value !== 'bigint') return NON_FINITE.get(value);
   const number = Number(value);
   // JavaScript prints a large float as its shortest digits and then zeros, and JSON gives that back as an integer.
-const same = Number.isFinite(number) && (BigInt(number) === value || String(number) === String(value));
-return same ? number : undefined;
+  const same = Number.isFinite(number) && (BigInt(number) === value || String(number) === String(value));
+  return same ? number : undefined;
 }
 
 /** Rounds to the nearest half float, ties to even. apache-arrow's own conversion is wrong for subnormals. */

@@ -16,7 +16,7 @@ export function isRecord(value: unknown): value is Row {
 export function columnsFromObjects(
   objects: readonly unknown[],
   notAnObject: (index: number) => Misfit,
-wanted?: ReadonlySet<string>,
+  wanted?: ReadonlySet<string>,
 ): Map<string, unknown[]> {
   const byKey = new Map<string, unknown[]>();
   // The keys of the last object, by position: most objects repeat them, and so need no look-up.
@@ -39,7 +39,7 @@ wanted?: ReadonlySet<string>,
         columns[position] = column;
       }
       const column = columns[position++];
-if (column) column[i] = object[key];
+      if (column) column[i] = object[key];
     }
   }
   return byKey;

@@ -46,7 +46,7 @@ export function batchFromRows(rows: readonly object[], options: BatchFromRowsOpt
     const whole = isWholeSchema(schema);
     const declared = whole ? (schema.fields as Field<DataType>[]) : new Map(Object.entries(schema));
     const columns = columnsFromObjects(rows, notARow, options.columns && new Set(options.columns));
-const { fields, children } = buildFields(rows, columns, declared, 0);
+    const { fields, children } = buildFields(rows, columns, declared, 0);
     return batchOf(whole ? schema : new Schema(fields), rows.length, children);
   });
 }

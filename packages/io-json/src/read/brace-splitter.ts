@@ -55,7 +55,11 @@ export class BraceSplitter implements Splitter {
 
   end(): Records {
     if (this.#depth > 0) {
-      throw malformed(this.file, this.#recordLine, 'the object that starts there is never closed. Is the file cut short?');
+      throw malformed(
+        this.file,
+        this.#recordLine,
+        'the object that starts there is never closed. Is the file cut short?',
+      );
     }
     if (this.#position !== 'outside') {
       throw malformed(this.file, this.#line, 'the file ends before its array does. Is it cut short?');
@@ -65,15 +69,20 @@ export class BraceSplitter implements Splitter {
 
   #passBetweenRecords(chunk: Buffer, at: number): void {
     const byte = chunk[at]!;
-    if (byte === LINE_FEED || byte === RETURN) return this.#countLine(chunk, at);
-    if (byte === SPACE || byte === TAB || (this.#position === 'outside' && BYTE_ORDER_MARK.includes(byte))) return;
+    if (byte === LINE_FEED || byte === RETURN) this.#countLine(chunk, at);
+if (byte === LINE_FEED || byte === RETURN || byte === SPACE || byte === TAB) return;
+if (this.#position === 'outside' && BYTE_ORDER_MARK.includes(byte)) return;
     const allowed: Partial<Record<string, Position>> = GRAMMAR[this.#position];
     const next = allowed[String.fromCharCode(byte)];
     if (!next) {
       if (byte === 0 || byte >= 0xfe) throw malformed(this.file, this.#line, NOT_UTF8);
       const found = JSON.stringify(chunk.toString('utf8', at, at + 30).split(/[\r\n]/)[0]);
       const expected = Object.keys(allowed).join(' or ');
-      throw malformed(this.file, this.#line, `expected ${expected} but found ${found}. Each row must be a JSON object.`);
+      throw malformed(
+        this.file,
+        this.#line,
+        `expected ${expected} but found ${found}. Each row must be a JSON object.`,
+      );
     }
     this.#position = next;
     if (byte !== OPEN) return;
@@ -89,7 +98,12 @@ export class BraceSplitter implements Splitter {
       const byte = chunk[at++];
       if (byte === QUOTE) inString = !inString;
       else if (byte === LINE_FEED || byte === RETURN) {
-        if (inString) throw malformed(this.file, this.#line, 'a string is not closed on its line. Write a line break in text as \\n.');
+        if (inString)
+          throw malformed(
+            this.file,
+            this.#line,
+            'a string is not closed on its line. Write a line break in text as \\n.',
+          );
         this.#countLine(chunk, at - 1);
       } else if (inString) {
         if (byte === BACKSLASH) at++;

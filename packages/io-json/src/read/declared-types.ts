@@ -29,7 +29,8 @@ export function restoreDeclared({ rows, texts }: Parsed, types: readonly [string
 
 function restoreFields(object: Row, types: readonly [string, DataType][], spelled: Spelled): Row {
   for (const [name, type] of types) {
-    if (Object.hasOwn(object, name)) object[name] = restore(object[name], type, () => (spelled() as Row)[name]);
+    if (Object.hasOwn(object, name))
+      object[name] = restore(object[name], type, () => (spelled() as Row)[name]);
   }
   return object;
 }

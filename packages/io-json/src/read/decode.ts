@@ -23,7 +23,10 @@ interface Piece {
   readonly lines: number[];
 }
 
-async function* readPieces(source: ByteSource, { batchSize, schema, signal }: DecodeOptions): AsyncGenerator<Piece> {
+async function* readPieces(
+  source: ByteSource,
+  { batchSize, schema, signal }: DecodeOptions,
+): AsyncGenerator<Piece> {
   const types = schema && declaredTypes(schema);
   const floatWords = new FloatWords(parseRecords(source, signal));
   let piece: Piece = { rows: [], lines: [] };
@@ -73,7 +76,13 @@ export async function* decode(source: ByteSource, options: DecodeOptions): Async
 }
 
 /** Where a piece does not go with the rows before it, halves it until the row at fault is found. */
-function widen(schema: Schema, batch: RecordBatch, piece: Piece, file: string, options: DecodeOptions): Schema {
+function widen(
+  schema: Schema,
+  batch: RecordBatch,
+  piece: Piece,
+  file: string,
+  options: DecodeOptions,
+): Schema {
   try {
     return unifySchemas(schema, batch.schema);
   } catch (cause) {
@@ -81,7 +90,10 @@ function widen(schema: Schema, batch: RecordBatch, piece: Piece, file: string, o
     const { rows, lines } = piece;
     if (rows.length > 1) {
       const middle = rows.length >> 1;
-      for (const [start, end] of [[0, middle], [middle, rows.length]]) {
+      for (const [start, end] of [
+        [0, middle],
+        [middle, rows.length],
+      ]) {
         const half = { rows: rows.slice(start, end), lines: lines.slice(start, end) };
         schema = widen(schema, toBatch(half, file, options), half, file, options);
       }

@@ -36,7 +36,8 @@ export class FloatWords {
       for (const key in parent) {
         const value = parent[key];
         if (typeof value === 'object' && value !== null) collect(value as Row, place.part(parent, key));
-        else if (typeof value === 'string' && isFloatWord(value)) words.push({ parent, key, place: place.part(parent, key) });
+        else if (typeof value === 'string' && isFloatWord(value))
+          words.push({ parent, key, place: place.part(parent, key) });
       }
     };
     for (const row of rows) collect(row, this.#root);

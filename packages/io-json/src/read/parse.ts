@@ -17,7 +17,9 @@ const FLOAT_WORD = 2;
 const TOO_DEEP = 4;
 
 export function isFloatWord(text: string): boolean {
-  return text.length === 3 ? text === 'NaN' : text.length < 10 && (text === 'Infinity' || text === '-Infinity');
+  return text.length === 3
+    ? text === 'NaN'
+    : text.length < 10 && (text === 'Infinity' || text === '-Infinity');
 }
 
 /** Looking at what `JSON.parse` made costs far less than searching the text, and most rows need no more. */

@@ -21,7 +21,11 @@ export async function* splitRecords(source: ByteSource, signal?: AbortSignal): A
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
       if (++count % CHUNKS_PER_TURN === 0) await setImmediate();
       signal?.throwIfAborted();
-      const chunk = Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(CHUNK_BYTES, bytes.length - at));
+      const chunk = Buffer.from(
+        bytes.buffer,
+        bytes.byteOffset + at,
+        Math.min(CHUNK_BYTES, bytes.length - at),
+      );
       splitter ??= new (STARTS_AS_LINES.test(chunk.toString()) ? LineSplitter : BraceSplitter)(source.name);
       yield splitter.push(chunk);
     }
@@ -33,8 +37,11 @@ async function* contentOf(source: ByteSource): AsyncGenerator<Uint8Array> {
   if (source.size === 0) return;
   // The name cannot be trusted: stores and browsers unzip files, and zip them, without renaming them.
   const [first, second] = await source.read({ start: 0, end: Math.min(2, source.size) });
-  if (first !== 0x1f || second !== 0x8b) return yield* source.stream();
-  try {
+  yield* first === 0x1f && second === 0x8b ? gunzip(source) : source.stream();
+}
+
+async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array> {
+try {
     // An error on either side ends the iteration below, so the callback has nothing to do.
     yield* pipeline(source.stream(), createGunzip({ chunkSize: 4 * CHUNK_BYTES }), () => undefined);
   } catch (cause) {

@@ -22,7 +22,8 @@ export function encodeRows(rows: readonly Row[], firstRow = 0): Uint8Array {
   try {
     for (; i < rows.length; i++) {
       // One allocation, by the size of the first rows, in place of many doublings.
-      if (i === FIRST_SLICE_ROWS) out.reserve(Math.min(Math.ceil((out.size / i) * 1.2 * (rows.length - i)), 2 ** 26));
+      if (i === FIRST_SLICE_ROWS)
+        out.reserve(Math.min(Math.ceil((out.size / i) * 1.2 * (rows.length - i)), 2 ** 26));
       const row = rows[i];
       if (!isRecord(row)) throw new Unwritable(`a row must be a plain object, not ${show(row)}.`);
       writer.object(row);
@@ -30,13 +31,17 @@ export function encodeRows(rows: readonly Row[], firstRow = 0): Uint8Array {
     }
   } catch (error) {
     if (!(error instanceof Unwritable)) throw error;
-    const column = error.path.length > 0 ? `Column ${JSON.stringify(error.path.slice(0, 8).join('.'))},` : 'At';
+    const column =
+      error.path.length > 0 ? `Column ${JSON.stringify(error.path.slice(0, 8).join('.'))},` : 'At';
     throw new QuarrykitError('TYPE_MISMATCH', `${column} row ${firstRow + i + 1}: ${error.message}`);
   }
   return out.contents();
 }
 
-export function encode(batches: AsyncIterable<RecordBatch>, { compression }: EncodeOptions): AsyncIterable<Uint8Array> {
+export function encode(
+  batches: AsyncIterable<RecordBatch>,
+  { compression }: EncodeOptions,
+): AsyncIterable<Uint8Array> {
   const lines = encodeBatches(batches);
   // An error on either side ends the iteration, so the callback has nothing to do.
   return compression === 'gzip' ? pipeline(lines, createGzip(), () => undefined) : lines;
@@ -46,9 +51,14 @@ async function* encodeBatches(batches: AsyncIterable<RecordBatch>): AsyncGenerat
   const writer = new ValueWriter(new JsonBuffer());
   let rowBytes = 0;
   for await (const batch of batches) {
-    const keys = batch.schema.fields.map(({ name }, c) => literal(`${c === 0 ? '{' : ','}${JSON.stringify(name)}:`));
+    const keys = batch.schema.fields.map(({ name }, c) =>
+      literal(`${c === 0 ? '{' : ','}${JSON.stringify(name)}:`),
+    );
     for (let start = 0, count; start < batch.numRows; start += count) {
-      count = Math.min(rowBytes ? Math.ceil(SLICE_BYTES / rowBytes) : FIRST_SLICE_ROWS, batch.numRows - start);
+      count = Math.min(
+        rowBytes ? Math.ceil(SLICE_BYTES / rowBytes) : FIRST_SLICE_ROWS,
+        batch.numRows - start,
+      );
       const out = (writer.out = new JsonBuffer(Math.ceil(count * rowBytes * 1.1)));
       writeBatch(count === batch.numRows ? batch : batch.slice(start, start + count), keys, writer);
       rowBytes = out.size / count;
@@ -70,7 +80,12 @@ function rawText(data: Data): RawText | undefined {
   const bytes = data.values as Uint8Array;
   const offsets = data.valueOffsets as Int32Array;
   if (!isUtf8(bytes.subarray(offsets[0], offsets[data.length]))) return undefined;
-  return { bytes: viewOf(bytes), offsets, nulls: data.nullCount > 0 ? data.nullBitmap : undefined, firstBit: data.offset };
+  return {
+    bytes: viewOf(bytes),
+    offsets,
+    nulls: data.nullCount > 0 ? data.nullBitmap : undefined,
+    firstBit: data.offset,
+  };
 }
 
 function writeBatch(batch: RecordBatch, keys: readonly Literal[], writer: ValueWriter): void {
@@ -83,7 +98,8 @@ function writeBatch(batch: RecordBatch, keys: readonly Literal[], writer: ValueW
       out.literal(keys[c]!);
       const text = texts[c];
       if (!text) writer.value(values[c]![i]);
-      else if (text.nulls && !((text.nulls[(text.firstBit + i) >> 3]! >> ((text.firstBit + i) & 7)) & 1)) out.literal(NULL);
+      else if (text.nulls && !((text.nulls[(text.firstBit + i) >> 3]! >> ((text.firstBit + i) & 7)) & 1))
+        out.literal(NULL);
       else out.utf8(text.bytes, text.offsets[i]!, text.offsets[i + 1]!);
     }
     out.literal(end);

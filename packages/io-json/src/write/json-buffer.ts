@@ -19,7 +19,9 @@ export function literal(text: string): Literal {
   return { words, size };
 }
 
-const ESCAPES = Array.from({ length: 0x60 }, (_, byte) => literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)));
+const ESCAPES = Array.from({ length: 0x60 }, (_, byte) =>
+  literal(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
+);
 
 /** Whether any of a word's four bytes is a control character, a quote or a backslash. */
 function needsEscape(word: number): boolean {

@@ -3,7 +3,9 @@ import { type Row, timestampText } from '@quarrykit/io-core';
 import { MAX_DEPTH } from '../limits.js';
 import { JsonBuffer, type Literal, literal } from './json-buffer.js';
 
-const [COMMA, COLON, MINUS, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [0x2c, 0x3a, 0x2d, 0x5b, 0x5d, 0x7b, 0x7d];
+const [COMMA, COLON, MINUS, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [
+  0x2c, 0x3a, 0x2d, 0x5b, 0x5d, 0x7b, 0x7d,
+];
 export const NULL = literal('null');
 const TRUE = literal('true');
 const FALSE = literal('false');
@@ -21,7 +23,10 @@ export function isRecord(value: unknown): value is Row {
 }
 
 export function show(value: unknown): string {
-  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 60, breakLength: Infinity }).slice(0, 100);
+  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 60, breakLength: Infinity }).slice(
+    0,
+    100,
+  );
 }
 
 /** An object's key, with the key that came after it last time: most objects repeat the keys of the one before. */
@@ -45,14 +50,15 @@ export class ValueWriter {
     else if (typeof value === 'number') this.#number(value);
     else if (value == null) out.literal(NULL);
     else if (typeof value === 'boolean') out.literal(value ? TRUE : FALSE);
-    else this.#other(value, owner, depth + 1);
+    else if (typeof value === 'bigint') out.ascii(String(value));
+else this.#other(value, owner, depth + 1);
   }
 
   #number(value: number): void {
     const { out } = this;
     const size = Math.abs(value);
-    if (size === (size | 0)) {
-      if (Object.is(value, -0)) return out.ascii('-0.0');
+    if (Object.is(value, -0)) out.ascii('-0.0');
+else if (size === (size | 0)) {
       if (value < 0) out.byte(MINUS);
       out.digits(size | 0);
     } else if (size <= Number.MAX_SAFE_INTEGER) out.ascii(String(value));
@@ -63,15 +69,18 @@ export class ValueWriter {
 
   #other(value: unknown, owner: Key, depth: number): void {
     const { out } = this;
-    if (typeof value === 'bigint') return out.ascii(String(value));
-    if (depth > MAX_DEPTH) throw new Unwritable(`values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`);
+    
+    if (depth > MAX_DEPTH)
+      throw new Unwritable(`values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`);
     if (Array.isArray(value)) this.#array(value, owner, depth);
     else if (isRecord(value)) {
-      if (typeof value.toJSON === 'function') this.value((value as { toJSON(): unknown }).toJSON(), owner, depth);
+      if (typeof value.toJSON === 'function')
+        this.value((value as { toJSON(): unknown }).toJSON(), owner, depth);
       else this.object(value, owner, depth);
     } else if (value instanceof Map) this.#map(value, owner, depth);
     else if (value instanceof Date && !Number.isNaN(value.getTime())) out.string(timestampText(value));
-    else if (value instanceof Uint8Array) out.string(Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64'));
+    else if (value instanceof Uint8Array)
+      out.string(Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64'));
     else if (ArrayBuffer.isView(value) && 'length' in value) this.#array(value as Int32Array, owner, depth);
     else throw new Unwritable(`${show(value)} cannot be stored. Convert it to plain data first.`);
   }
