@@ -1,4 +1,3 @@
-import type { Format } from '@quarrykit/io-core';
 import { decode, decodeRows } from './read/decode.js';
 import { encode, encodeRows } from './write/encode.js';
 
@@ -11,4 +10,4 @@ export const jsonl = {
   decodeRows,
   encode,
   encodeRows,
-} as const satisfies Format;
+} as const;

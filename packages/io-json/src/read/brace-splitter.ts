@@ -70,8 +70,8 @@ export class BraceSplitter implements Splitter {
   #passBetweenRecords(chunk: Buffer, at: number): void {
     const byte = chunk[at]!;
     if (byte === LINE_FEED || byte === RETURN) this.#countLine(chunk, at);
-if (byte === LINE_FEED || byte === RETURN || byte === SPACE || byte === TAB) return;
-if (this.#position === 'outside' && BYTE_ORDER_MARK.includes(byte)) return;
+    if (byte === LINE_FEED || byte === RETURN || byte === SPACE || byte === TAB) return;
+    if (this.#position === 'outside' && BYTE_ORDER_MARK.includes(byte)) return;
     const allowed: Partial<Record<string, Position>> = GRAMMAR[this.#position];
     const next = allowed[String.fromCharCode(byte)];
     if (!next) {

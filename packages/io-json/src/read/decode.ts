@@ -2,7 +2,8 @@ import {
   batchFromRows,
   type ByteSource,
   castBatch,
-  type DecodeOptions,
+  type DeclaredSchema,
+  type DecodeOptions as BaseOptions,
   isWholeSchema,
   type Row,
   rowsFromBatch,
@@ -17,6 +18,8 @@ import { placeOf } from './records.js';
 
 /** Rows are handed on after this much text, so that those bound for Arrow die young and are cheap to collect. */
 const PIECE_CHARACTERS = 2 ** 20;
+
+type DecodeOptions = BaseOptions & { readonly schema?: DeclaredSchema };
 
 interface Piece {
   readonly rows: Row[];

@@ -41,7 +41,7 @@ async function* contentOf(source: ByteSource): AsyncGenerator<Uint8Array> {
 }
 
 async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array> {
-try {
+  try {
     // An error on either side ends the iteration below, so the callback has nothing to do.
     yield* pipeline(source.stream(), createGunzip({ chunkSize: 4 * CHUNK_BYTES }), () => undefined);
   } catch (cause) {

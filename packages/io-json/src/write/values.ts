@@ -51,14 +51,14 @@ export class ValueWriter {
     else if (value == null) out.literal(NULL);
     else if (typeof value === 'boolean') out.literal(value ? TRUE : FALSE);
     else if (typeof value === 'bigint') out.ascii(String(value));
-else this.#other(value, owner, depth + 1);
+    else this.#other(value, owner, depth + 1);
   }
 
   #number(value: number): void {
     const { out } = this;
     const size = Math.abs(value);
     if (Object.is(value, -0)) out.ascii('-0.0');
-else if (size === (size | 0)) {
+    else if (size === (size | 0)) {
       if (value < 0) out.byte(MINUS);
       out.digits(size | 0);
     } else if (size <= Number.MAX_SAFE_INTEGER) out.ascii(String(value));
@@ -69,7 +69,7 @@ else if (size === (size | 0)) {
 
   #other(value: unknown, owner: Key, depth: number): void {
     const { out } = this;
-    
+
     if (depth > MAX_DEPTH)
       throw new Unwritable(`values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`);
     if (Array.isArray(value)) this.#array(value, owner, depth);
