@@ -1,6 +1,7 @@
-/** Everything that runs in parquet-wasm: whole small files in, Arrow IPC streams out, and the reverse. */
+/** Everything that runs in parquet-wasm: small Parquet files to Arrow buffers, and Arrow IPC streams to files. */
 import { createRequire } from 'node:module';
 import type * as ParquetWasm from 'parquet-wasm/node';
+import { copyArray, type RawArray, type Shape } from './c-data.js';
 
 type Wasm = typeof ParquetWasm;
 
@@ -18,13 +19,16 @@ function load(): Wasm {
   return wasm;
 }
 
+function memoryOf(wasm: Wasm): DataView {
+  return new DataView((wasm.wasmMemory() as { buffer: ArrayBuffer }).buffer);
+}
+
 /** A failure may leave memory unfreed or, after a panic, inconsistent. Dropping the instance cures both. */
 function withWasm<Result>(work: (wasm: Wasm) => Result): Result {
   const wasm = instance ?? load();
   instance = undefined;
   const result = work(wasm);
-  const { buffer } = wasm.wasmMemory() as { buffer: ArrayBuffer };
-  if (buffer.byteLength <= MAX_IDLE_BYTES) instance = wasm;
+  if (memoryOf(wasm).byteLength <= MAX_IDLE_BYTES) instance = wasm;
   return result;
 }
 
@@ -38,10 +42,17 @@ export interface DecodeTask {
   readonly offset: number;
   readonly limit: number;
   readonly batchSize: number;
+  /** Of a batch, as a struct of its columns. */
+  readonly shape: Shape;
 }
 
-export function decodeFile({ bytes, ...options }: DecodeTask): Uint8Array {
-  return withWasm((wasm) => wasm.readParquet(bytes, options).intoIPCStream());
+export function decodeFile({ bytes, shape, ...options }: DecodeTask): RawArray[] {
+  return withWasm((wasm) => {
+    const batches = wasm.readParquet(bytes, options).intoFFI();
+    const copies = Array.from(batches.arrayAddrs(), (address) => copyArray(memoryOf(wasm), address, shape));
+    batches.free();
+    return copies;
+  });
 }
 
 export const codecs = {

@@ -24,7 +24,7 @@ export interface Excerpt {
   readonly rowCount: number;
   /** An estimate of its size when decoded. */
   readonly arrowBytes: number;
-  readonly read: () => Promise<Omit<DecodeTask, 'batchSize'>>;
+  readonly read: () => Promise<Pick<DecodeTask, 'bytes' | 'offset' | 'limit'>>;
 }
 
 function arrowBytesOf(chunks: readonly ColumnChunk[]): number {

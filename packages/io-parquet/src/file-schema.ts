@@ -71,7 +71,7 @@ export function readSchema(footer: Footer): FileSchema {
     if (leaves.length === 0) continue;
     let leaf = 0;
     const field = mapLeaves(fields[columns.length] as Field<DataType>, (child) =>
-      withExtension(withoutViews(child), leaves[leaf++]!.element),
+      withExtension(child.clone({ type: withoutViews(child.type) }), leaves[leaf++]!.element),
     );
     columns.push({ field, elements: footer.schema.slice(start, next), leaves });
   }

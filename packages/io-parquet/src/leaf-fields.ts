@@ -1,6 +1,7 @@
 import {
   Binary,
   DataType,
+  Dictionary,
   FixedSizeList,
   LargeList,
   List,
@@ -12,13 +13,17 @@ import {
 
 type AnyField = Field<DataType>;
 
+export function childrenOf(type: DataType): AnyField[] {
+  return (type.children as AnyField[] | null) ?? [];
+}
+
 function withChildren(type: DataType, children: AnyField[]): DataType {
   const child = children[0]!;
   if (DataType.isList(type)) return new List(child);
   if (DataType.isLargeList(type)) return new LargeList(child);
   if (DataType.isFixedSizeList(type)) return new FixedSizeList(type.listSize, child);
   if (DataType.isMap(type)) {
-    const entries = new Struct<{ key: DataType; value: DataType }>(child.type.children as AnyField[]);
+    const entries = new Struct<{ key: DataType; value: DataType }>(childrenOf(child.type));
     return new Map_(child.clone({ type: entries }), type.keysSorted);
   }
   return new Struct(children);
@@ -26,7 +31,7 @@ function withChildren(type: DataType, children: AnyField[]): DataType {
 
 /** Replaces the fields that have no children, in the order of Parquet's leaves. Unchanged fields are kept. */
 export function mapLeaves(field: AnyField, map: (leaf: AnyField) => AnyField): AnyField {
-  const children = (field.type.children as AnyField[] | null) ?? [];
+  const children = childrenOf(field.type);
   if (children.length === 0 || DataType.isUnion(field.type)) return map(field);
   const mapped = children.map((child) => mapLeaves(child, map));
   if (mapped.every((child, index) => child === children[index])) return field;
@@ -34,7 +39,10 @@ export function mapLeaves(field: AnyField, map: (leaf: AnyField) => AnyField): A
 }
 
 /** Arrow JS slices view columns wrongly, so their plain forms are used. */
-export function withoutViews(field: Field<DataType>): Field<DataType> {
-  if (DataType.isUtf8View(field.type)) return field.clone({ type: new Utf8() });
-  return DataType.isBinaryView(field.type) ? field.clone({ type: new Binary() }) : field;
+export function withoutViews(type: DataType): DataType {
+  if (DataType.isDictionary(type)) {
+    return new Dictionary(withoutViews(type.dictionary as DataType), type.indices, type.id, type.isOrdered);
+  }
+  if (DataType.isUtf8View(type)) return new Utf8();
+  return DataType.isBinaryView(type) ? new Binary() : type;
 }

@@ -1,17 +1,11 @@
 import { mapAhead, workerCount, type ByteSource } from '@quarrykit/io-core';
-import { makeData, RecordBatch, RecordBatchReader, Schema, Struct } from 'apache-arrow';
+import { Data, RecordBatch, Schema, Struct } from 'apache-arrow';
+import type { RawArray } from './c-data.js';
 import { excerptsOf, type Excerpt } from './excerpts.js';
 import type { Column } from './file-schema.js';
 import type { Footer, RowGroup } from './footer.js';
+import { dataOf, shapeOf } from './raw-arrays.js';
 import { runCodec } from './run-codec.js';
-
-async function decodeExcerpt(excerpt: Excerpt, batchSize: number): Promise<RecordBatch[]> {
-  const task = { ...(await excerpt.read()), batchSize: Math.min(batchSize, excerpt.rowCount) };
-  const batches = RecordBatchReader.from(await runCodec('decodeFile', task, excerpt.arrowBytes)).readAll();
-  const rowCount = batches.reduce((sum, batch) => sum + batch.numRows, 0);
-  if (rowCount !== excerpt.rowCount) throw new Error('it has fewer rows than its footer says');
-  return batches;
-}
 
 /** Decodes these columns of these row groups, a few excerpts ahead of the caller. */
 export async function* readBatches(
@@ -22,15 +16,25 @@ export async function* readBatches(
   batchSize: number,
 ): AsyncGenerator<RecordBatch> {
   const filled = groups.filter(({ rowCount }) => rowCount > 0);
+  const schema = new Schema(columns.map(({ field }) => field));
+  const type = new Struct(schema.fields);
   if (columns.length === 0) {
-    for (const { rowCount } of filled) {
-      const data = makeData({ type: new Struct([]), length: Number(rowCount), children: [] });
-      yield new RecordBatch(new Schema([]), data);
-    }
+    for (const { rowCount } of filled) yield new RecordBatch(schema, new Data(type, 0, Number(rowCount)));
     return;
   }
-  const excerpts = excerptsOf(source, footer, columns, filled);
-  for await (const batches of mapAhead(excerpts, workerCount + 1, (next) => decodeExcerpt(next, batchSize))) {
-    yield* batches;
+  const shape = shapeOf(type);
+  const decodeExcerpt = async ({ read, rowCount, arrowBytes }: Excerpt): Promise<RawArray[]> => {
+    const task = { ...(await read()), shape, batchSize: Math.min(batchSize, rowCount) };
+    const arrays = await runCodec('decodeFile', task, arrowBytes);
+    const decodedRows = arrays.reduce((sum, { length }) => sum + length, 0);
+    if (decodedRows !== rowCount) throw new Error('it has fewer rows than its footer says');
+    return arrays;
+  };
+  for await (const arrays of mapAhead(
+    excerptsOf(source, footer, columns, filled),
+    workerCount + 1,
+    decodeExcerpt,
+  )) {
+    for (const array of arrays) yield new RecordBatch(schema, dataOf(array, type));
   }
 }

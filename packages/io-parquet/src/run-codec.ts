@@ -13,10 +13,10 @@ export async function runCodec<Name extends 'decodeFile' | 'encodeFile'>(
   name: Name,
   task: Parameters<(typeof codec)[Name]>[0],
   arrowBytes: number,
-): Promise<Uint8Array> {
+): Promise<ReturnType<(typeof codec)[Name]>> {
   if (arrowBytes < MIN_WORKER_BYTES) {
     await setImmediate();
-    return codec[name](task as codec.DecodeTask & codec.EncodeTask);
+    return codec[name](task as codec.DecodeTask & codec.EncodeTask) as ReturnType<(typeof codec)[Name]>;
   }
   const buffer = task.bytes.buffer as ArrayBuffer;
   const transfer = buffer.byteLength === task.bytes.length ? [buffer] : [];

@@ -40,7 +40,7 @@ export function writableSchema({ fields, metadata }: Schema): Schema {
   const writable = (column: Field<DataType>): Field =>
     mapLeaves(column, (leaf) => {
       const reason = refusal(leaf.type);
-      if (!reason) return withoutViews(leaf.clone({ type: portable(leaf.type) }));
+      if (!reason) return leaf.clone({ type: withoutViews(portable(leaf.type)) });
       const message = `Parquet cannot hold column ${JSON.stringify(column.name)}: it has ${reason}.`;
       throw new QuarrykitError('UNSUPPORTED_TYPE', message);
     });
