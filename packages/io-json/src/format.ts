@@ -1,3 +1,4 @@
+import type { Format } from '@quarrykit/io-core';
 import { decode, decodeRows } from './read/decode.js';
 import { encode, encodeRows } from './write/encode.js';
 
@@ -10,4 +11,4 @@ export const jsonl = {
   decodeRows,
   encode,
   encodeRows,
-} as const;
+} as const satisfies Format;

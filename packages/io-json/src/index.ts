@@ -1,1 +1,3 @@
 export { jsonl } from './format.js';
+export { JsonFileReader } from './reader.js';
+export { JsonFileWriter } from './writer.js';

@@ -97,6 +97,7 @@ export class BraceSplitter implements Splitter {
     while (depth > 0 && at < chunk.length) {
       const byte = chunk[at++];
       if (byte === QUOTE) inString = !inString;
+      else if (byte === 0) throw malformed(this.file, this.#line, NOT_UTF8);
       else if (byte === LINE_FEED || byte === RETURN) {
         if (inString)
           throw malformed(

@@ -2,8 +2,7 @@ import {
   batchFromRows,
   type ByteSource,
   castBatch,
-  type DeclaredSchema,
-  type DecodeOptions as BaseOptions,
+  type DecodeOptions,
   isWholeSchema,
   type Row,
   rowsFromBatch,
@@ -18,8 +17,6 @@ import { placeOf } from './records.js';
 
 /** Rows are handed on after this much text, so that those bound for Arrow die young and are cheap to collect. */
 const PIECE_CHARACTERS = 2 ** 20;
-
-type DecodeOptions = BaseOptions & { readonly schema?: DeclaredSchema };
 
 interface Piece {
   readonly rows: Row[];

@@ -22,6 +22,10 @@ export function isRecord(value: unknown): value is Row {
   return value.constructor === Object || Object.prototype.toString.call(value) === '[object Object]';
 }
 
+function hasToJson(value: unknown): value is { toJSON(): unknown } {
+  return typeof (value as Row).toJSON === 'function';
+}
+
 export function show(value: unknown): string {
   return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 60, breakLength: Infinity }).slice(
     0,
@@ -73,15 +77,13 @@ export class ValueWriter {
     if (depth > MAX_DEPTH)
       throw new Unwritable(`values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`);
     if (Array.isArray(value)) this.#array(value, owner, depth);
-    else if (isRecord(value)) {
-      if (typeof value.toJSON === 'function')
-        this.value((value as { toJSON(): unknown }).toJSON(), owner, depth);
-      else this.object(value, owner, depth);
-    } else if (value instanceof Map) this.#map(value, owner, depth);
+    else if (isRecord(value) && !hasToJson(value)) this.object(value, owner, depth);
+    else if (value instanceof Map) this.#map(value, owner, depth);
     else if (value instanceof Date && !Number.isNaN(value.getTime())) out.string(timestampText(value));
     else if (value instanceof Uint8Array)
       out.string(Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64'));
     else if (ArrayBuffer.isView(value) && 'length' in value) this.#array(value as Int32Array, owner, depth);
+    else if (hasToJson(value) && !(value instanceof Date)) this.value(value.toJSON(), owner, depth);
     else throw new Unwritable(`${show(value)} cannot be stored. Convert it to plain data first.`);
   }
 

@@ -1,0 +1,86 @@
+import { deepStrictEqual } from 'node:assert';
+import { batchFromRows, rowsFromBatch } from '@quarrykit/io-core';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { jsonl } from '../src/index.js';
+import { decodeInChunks } from './files.js';
+
+const check = (...args) => fc.assert(fc.asyncProperty(...args), { seed: 11, numRuns: 150 });
+const textOf = (bytes) => Buffer.from(bytes).toString();
+
+const awkward = fc.constantFrom(...'"\\\n\0\x1f\x7f {}[],:é€😀\u2028a', 'NaN ', '9007199254740993');
+const text = fc.oneof(fc.string({ unit: awkward, size: 'medium' }), fc.string({ unit: 'binary' }));
+const key = fc.oneof(fc.constantFrom('a', 'b', 'c', '', '__proto__', 'constructor', 'toJSON'), text);
+const objectOf = (value) => fc.array(fc.tuple(key, value), { maxLength: 4 }).map(Object.fromEntries);
+const rowsOf = (leaf) => {
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      leaf,
+      fc.array(tie('value'), { maxLength: 3 }),
+      objectOf(tie('value')),
+    ),
+  }));
+  return fc.array(objectOf(value));
+};
+const plain = fc.oneof(
+  text,
+  fc.boolean(),
+  fc.constant(null),
+  fc.integer(),
+  fc.maxSafeInteger(),
+  fc.integer().map((n) => n / 7),
+);
+const bigint = fc
+  .bigInt({ min: -(2n ** 70n), max: 2n ** 70n })
+  .filter((n) => !Number.isSafeInteger(Number(n)));
+const double = fc.double({ noNaN: true, noDefaultInfinity: true });
+const neighbours = fc.constantFrom(2n ** 60n, 2n ** 60n + 1n, 2 ** 60, `:${2n ** 60n + 2n}`);
+
+test('plain rows are written as JSON.stringify writes them', () =>
+  check(rowsOf(fc.oneof(plain, fc.constantFrom('\ud800', 'a\udc00'))), async (rows) => {
+    expect(textOf(jsonl.encodeRows(rows))).toBe(rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+  }));
+
+test('nested rows with any integers and doubles come back exactly', () =>
+  check(
+    rowsOf(fc.oneof(plain, bigint, double, neighbours)),
+    fc.integer({ min: 1, max: 5000 }),
+    async (rows, size) => {
+      deepStrictEqual(await decodeInChunks(jsonl.encodeRows(rows), size), rows);
+    },
+  ));
+
+test('an array gives the rows that JSON.parse finds in it', () =>
+  check(rowsOf(plain), fc.nat(3), fc.integer({ min: 1, max: 50 }), async (rows, indent, size) => {
+    deepStrictEqual(await decodeInChunks(JSON.stringify(rows, null, indent), size), rows);
+  }));
+
+test('an array that is cut anywhere is an error', () =>
+  check(rowsOf(plain), fc.nat(), async (rows, cut) => {
+    const bytes = Buffer.from(JSON.stringify(rows));
+    const part = bytes.subarray(0, 1 + (cut % (bytes.length - 1)));
+    await expect(decodeInChunks(part, 64)).rejects.toMatchObject({ code: 'INVALID_JSON' });
+  }));
+
+test("copying from Arrow's buffers writes the same bytes as going through rows", () => {
+  const row = fc.record({
+    'te"xt': fc.option(text),
+    n: fc.option(fc.double()),
+    i: fc.option(fc.maxSafeInteger()),
+    at: fc.option(fc.date({ noInvalidDate: true })),
+    nested: fc.option(fc.array(fc.option(fc.record({ s: fc.option(text), list: fc.array(fc.boolean()) })))),
+  });
+  return check(
+    fc.array(row, { minLength: 10, maxLength: 80, size: 'max' }),
+    fc.nat(9),
+    async (rows, start) => {
+      const batch = batchFromRows(rows).slice(start);
+      const pieces = [];
+      for await (const piece of jsonl.encode([batch], { schema: batch.schema, compression: 'none' }))
+        pieces.push(piece);
+      expect(textOf(Buffer.concat(pieces))).toBe(textOf(jsonl.encodeRows(rowsFromBatch(batch))));
+    },
+  );
+});

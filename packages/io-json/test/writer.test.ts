@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { batchFromRows } from '@quarrykit/io-core';
+import { describe, expect, test } from 'vitest';
+import { JsonFileWriter } from '../src/index.js';
+import { newFolder, read, textsIn, written } from './files.js';
+
+const rows = Array.from({ length: 25 }, (_, id) => ({ id, name: `né ${id}` }));
+const text = rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+
+test.each([
+  ['rows', (writer) => writer.write(rows)],
+  ['a batch', (writer) => writer.write(batchFromRows(rows))],
+  ['lines', (writer) => writer.writeLines(Buffer.from(text))],
+])('one write of %s is cut into files of chunkSize rows', async (_, fill) => {
+  const path = newFolder();
+  const statistics = await JsonFileWriter.use({ path, chunkSize: 10 }, fill);
+  const texts = await textsIn(path);
+  expect(texts.map((file) => file.split('\n').length - 1)).toStrictEqual([10, 10, 5]);
+  expect(texts.join('')).toBe(text);
+  expect(statistics.totalRecordCount).toBe(25);
+});
+
+test('gzip files are named for it, and read back', async () => {
+  const path = await written(rows, { compression: 'gzip' });
+  expect(gunzipSync(readFileSync(join(path, 'chunk-0-part0.json.gz'))).toString()).toBe(text);
+  expect(await read(path)).toStrictEqual(rows);
+});
+
+test('an object is asked for its toJSON, and an undefined key is left out', async () => {
+  const money = { toJSON: () => '1.50' };
+  const row = {
+    gone: undefined,
+    money,
+    url: new URL('s3://lake/a'),
+    list: [undefined],
+    vector: new Float32Array([1.5]),
+  };
+  expect(await textsIn(await written(row))).toStrictEqual([
+    '{"money":"1.50","url":"s3://lake/a","list":[null],"vector":[1.5]}\n',
+  ]);
+});
+
+describe('nothing is published after', () => {
+  const loop = {};
+  loop.self = loop;
+  const write = (value) => (writer) => writer.write([{ a: 1 }, { a: { b: value } }]);
+  test.each([
+    ['a Set', write(new Set([1])), /Column "a.b", row 2: Set/],
+    ['a function', write(() => 1), /Column "a.b", row 2/],
+    ['an invalid Date', write(new Date(NaN)), /Column "a.b", row 2: Invalid Date/],
+    ['an object that contains itself', write(loop), /contain themselves/],
+    ['a row that is not an object', (writer) => writer.write([{}, 5]), /row 2: a row must be a plain object/],
+    ['a line with no end', (writer) => writer.writeLines(Buffer.from('{}\n{}')), /Line 2/],
+    ['a blank line', (writer) => writer.writeLines(Buffer.from('{}\n\n{}\n')), /Line 2/],
+  ])('%s', async (_, fill, message) => {
+    const path = newFolder();
+    await expect(JsonFileWriter.use({ path }, fill)).rejects.toThrow(message);
+    expect(readdirSync(path).filter((name) => name.startsWith('chunk'))).toStrictEqual([]);
+  });
+});
