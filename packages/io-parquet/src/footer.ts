@@ -22,7 +22,6 @@ export interface Statistics {
   readonly nullCount?: bigint;
   readonly max?: Uint8Array;
   readonly min?: Uint8Array;
-  readonly nanCount?: bigint;
 }
 
 export interface ColumnMetadata {

@@ -1,5 +1,6 @@
 import { columnValues, type ColumnBounds } from '@quarrykit/io-core';
 import { Data, DataType, DateUnit, RecordBatch, Type } from 'apache-arrow';
+import { isUtf8 } from 'node:buffer';
 import type { Column } from './file-schema.js';
 import { PhysicalType, type Footer, type RowGroup } from './footer.js';
 
@@ -15,11 +16,9 @@ const FIXED_WIDTH_TYPES = [
   Type.Timestamp,
 ];
 
-/** Parquet orders text by UTF-8 bytes, and JavaScript by UTF-16 units. They agree about a bound below U+D800. */
 function textBound(bytes: Uint8Array): string | undefined {
-  const text = Buffer.from(bytes).toString();
-  // This also turns away a bound that was cut within a character, which decodes to U+FFFD.
-  return /[\ud800-\uffff]/.test(text) ? undefined : text;
+  // A bound that was cut within a character is not text.
+  return isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined;
 }
 
 /** Decodes a bound as a one-row Arrow column, so that it comes out exactly as the values in rows do. */
@@ -55,19 +54,16 @@ function boundOf(bytes: Uint8Array | undefined, { field, leaves }: Column): Boun
   }
 }
 
-/** What a row group's statistics prove about a column of plain values. */
+/** What a row group's statistics prove about a column of plain values. A float's bounds leave NaN out. */
 export function boundsOf(footer: Footer, group: RowGroup, column: Column): ColumnBounds | undefined {
   const leaf = column.leaves[0]!;
   const statistics = group.columns[leaf.index]?.metadata.statistics;
   if (!statistics || column.elements.length > 1 || leaf.isRepeated) return undefined;
-  const { nullCount, nanCount } = statistics;
+  const { nullCount } = statistics;
   const nulls =
     nullCount === undefined ? {} : { hasNulls: nullCount > 0n, allNull: nullCount === group.rowCount };
   // Without the type's own order, a writer may have compared unsigned values or text as signed.
   if (!footer.columnOrders?.[leaf.index]?.field_1) return nulls;
   const [min, max] = [boundOf(statistics.min, column), boundOf(statistics.max, column)];
-  if (min === undefined || max === undefined) return nulls;
-  // Bounds leave NaN out, so equal ones do not prove that every row has that value.
-  const mayHideNaN = DataType.isFloat(column.field.type) && nanCount !== 0n && min === max;
-  return mayHideNaN ? { ...nulls, min } : { ...nulls, min, max };
+  return min === undefined || max === undefined ? nulls : { ...nulls, min, max };
 }
