@@ -2,12 +2,13 @@ import { rowsFromBatch, type ByteSource, type DecodeOptions } from '@quarrykit/i
 import { programPath } from '@quarrykit/test-servers';
 import type { RecordBatch, Schema } from 'apache-arrow';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { afterAll } from 'vitest';
+import { parseFooter, serializeFooter, type Footer } from '../src/footer.js';
 import { parquet } from '../src/index.js';
 
 const root = mkdtempSync(join(tmpdir(), 'quarrykit-parquet-'));
@@ -61,4 +62,18 @@ export async function decoded(file: Uint8Array | ByteSource, options: Partial<De
 
 export async function rowsOf(file: Uint8Array | ByteSource, options?: Partial<DecodeOptions>) {
   return (await decoded(file, options)).flatMap((batch) => rowsFromBatch(batch));
+}
+
+/** The path of a copy that went through our decoder and encoder. */
+export async function rewritten(file: Uint8Array) {
+  const path = join(newFolder(), 'copy.parquet');
+  const { schema } = await parquet.describe(sourceOf(file));
+  writeFileSync(path, await encoded(await decoded(file), schema));
+  return path;
+}
+
+export function withFooter(file: Buffer, change: (footer: Footer) => Partial<Footer>) {
+  const footer = parseFooter(file);
+  const pages = file.subarray(0, -8 - file.readUInt32LE(file.length - 8));
+  return Buffer.concat([pages, serializeFooter({ ...footer, ...change(footer) })]);
 }

@@ -1,23 +1,9 @@
 import { columnValues, nanosecondsOf, type ColumnBounds } from '@quarrykit/io-core';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+
 import { describe, expect, test } from 'vitest';
-import { parseFooter, serializeFooter, type Footer } from '../src/footer.js';
-import { parquet } from '../src/index.js';
-import { decoded, encoded, newFolder, python, pythonPath, rowsOf, sourceOf, writtenBy } from './files.js';
 
-async function rewritten(file: Uint8Array) {
-  const path = join(newFolder(), 'copy.parquet');
-  const { schema } = await parquet.describe(sourceOf(file));
-  writeFileSync(path, await encoded(await decoded(file), schema));
-  return path;
-}
-
-function withFooter(file: Buffer, change: (footer: Footer) => Partial<Footer>) {
-  const footer = parseFooter(file);
-  const pages = file.subarray(0, -8 - file.readUInt32LE(file.length - 8));
-  return Buffer.concat([pages, serializeFooter({ ...footer, ...change(footer) })]);
-}
+import { decoded, rewritten, withFooter, python, pythonPath, rowsOf, sourceOf, writtenBy } from './files.js';
 
 describe.skipIf(!pythonPath)('files from other writers', () => {
   const everyType = `
