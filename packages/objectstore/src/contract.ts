@@ -1,5 +1,5 @@
 import { QuarrykitError } from './errors.js';
-import type { Body, ByteRange, ObjectInfo, PutOptions } from './store.js';
+import type { ByteRange, ObjectInfo, PutOptions } from './store.js';
 
 export function notFound(location: string, cause?: unknown): QuarrykitError {
   return new QuarrykitError('NOT_FOUND', `There is nothing at ${location}. Check the path.`, { cause });
@@ -35,11 +35,11 @@ export function clampRange(range: ByteRange | undefined, size: number): ByteRang
   return { start: Math.min(start, size), end: Math.min(end, size) };
 }
 
-/** A body as chunks, whichever form it came in. */
-export async function* chunksOf(body: Body, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
-  signal?.throwIfAborted();
-  for await (const chunk of typeof body === 'string' || body instanceof Uint8Array ? [body] : body) {
-    yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
-    signal?.throwIfAborted();
-  }
+/** Gives back an option that is a whole number of at least `least`, and refuses any other. */
+export function checkCount(name: string, value: number, least = 1): number {
+  if (Number.isSafeInteger(value) && value >= least) return value;
+  throw new QuarrykitError(
+    'INVALID_OPTION',
+    `${name} must be a whole number from ${least} up, not ${value}.`,
+  );
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { changed, checkConditions, chunksOf, clampRange, notFound } from './contract.js';
+import { chunksOf } from './body.js';
+import { changed, checkConditions, clampRange, notFound } from './contract.js';
 import { checkKey, folderOf } from './keys.js';
 import type { CallOptions, ObjectInfo, ObjectStore } from './store.js';
 

@@ -1,13 +1,6 @@
 import { messageOf, isQuarrykitError, QuarrykitError } from './errors.js';
 import { naturalSortKey } from './keys.js';
-import type {
-  CallOptions,
-  GetOptions,
-  ObjectInfo,
-  ObjectLocation,
-  ObjectStore,
-  PutOptions,
-} from './store.js';
+import type { CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from './store.js';
 
 /** A whole object, or a range of it, in memory. Fails with `NOT_FOUND`. */
 export async function getBytes(store: ObjectStore, key: string, options?: GetOptions): Promise<Buffer> {
@@ -59,14 +52,4 @@ export async function deletePrefix(
   for await (const { key } of store.list(prefix, options)) keys.push(key);
   await store.delete(keys, options);
   return keys.length;
-}
-
-/** Copies one object atomically. The bytes pass through this process only between two stores. */
-export async function copyObject(
-  from: ObjectLocation,
-  to: ObjectLocation,
-  options?: CallOptions,
-): Promise<void> {
-  if (from.store === to.store && from.store.copy) await from.store.copy(from.key, to.key, options);
-  else await to.store.put(to.key, from.store.get(from.key, options), options);
 }

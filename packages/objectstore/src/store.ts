@@ -1,4 +1,11 @@
-export interface ObjectInfo {
+/** What a store with `keepsContentHeaders` records with an object, and `head` gives back. */
+export interface ContentHeaders {
+  readonly contentType?: string;
+  /** Such as `gzip`. It is a label: `put` and `get` leave the bytes as they are. */
+  readonly contentEncoding?: string;
+}
+
+export interface ObjectInfo extends ContentHeaders {
   readonly key: string;
   /** In bytes. */
   readonly size: number;
@@ -23,11 +30,16 @@ export interface GetOptions extends CallOptions {
   readonly ifMatch?: string;
 }
 
-export interface PutOptions extends CallOptions {
+export interface PutOptions extends CallOptions, ContentHeaders {
   /** Fail with `PRECONDITION_FAILED` if the key exists. Of several such puts at once, exactly one wins. */
   readonly ifAbsent?: boolean;
   /** Fail with `PRECONDITION_FAILED` unless the key exists with this ETag: a compare-and-swap. */
   readonly ifMatch?: string;
+}
+
+export interface SignedUrlOptions {
+  /** From 1 to 604,800, which is a week. Default: 900. */
+  readonly expiresInSeconds?: number;
 }
 
 export type Body = string | Uint8Array | AsyncIterable<Uint8Array>;
@@ -52,6 +64,10 @@ export interface ObjectStore {
   copy?(from: string, to: string, options?: CallOptions): Promise<void>;
   /** The file that holds a key, in a store that is a local folder. */
   localPath?(key: string): string;
+  /** A URL that lets whoever holds it read the key for a while, with no credentials. */
+  signedUrl?(key: string, options?: SignedUrlOptions): Promise<string>;
+  /** Whether `put` records `contentType` and `contentEncoding`. Other stores ignore them. */
+  readonly keepsContentHeaders?: boolean;
 }
 
 /** A file or a folder in a store. */

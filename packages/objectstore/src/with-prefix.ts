@@ -9,8 +9,10 @@ export function withPrefix(store: ObjectStore, prefix: string): ObjectStore {
   const inner = (info: ObjectInfo): ObjectInfo => ({ ...info, key: info.key.slice(root.length + 1) });
   const copy = store.copy?.bind(store);
   const localPath = store.localPath?.bind(store);
+  const signedUrl = store.signedUrl?.bind(store);
 
   return {
+    keepsContentHeaders: store.keepsContentHeaders,
     locate: (key) => store.locate(key ? `${root}/${key}` : root),
     async *get(key, options) {
       yield* store.get(outer(key), options);
@@ -25,6 +27,7 @@ export function withPrefix(store: ObjectStore, prefix: string): ObjectStore {
     },
     delete: async (keys, options) => store.delete(keys.map(outer), options),
     ...(copy && { copy: async (from, to, options) => copy(outer(from), outer(to), options) }),
+    ...(signedUrl && { signedUrl: async (key, options) => signedUrl(outer(key), options) }),
     ...(localPath && { localPath: (key) => localPath(key ? outer(key) : root) }),
   };
 }

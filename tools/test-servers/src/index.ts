@@ -1,3 +1,5 @@
+export { startFaultProxy, type Fault, type FaultProxy, type ProxiedRequest } from './fault-proxy.js';
+export { startMinio, type MinioServer } from './minio.js';
 export { startPostgres, type PostgresServer } from './postgres.js';
 export { programPath } from './programs.js';
 export { freePort } from './server-process.js';

@@ -1,12 +1,15 @@
 import type { BigIntStats } from 'node:fs';
-import { copyFile, link, open, readdir, realpath, rmdir, stat, unlink } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
-import { changed, checkConditions, chunksOf, clampRange, notFound } from '../contract.js';
+import { open, readdir, stat, unlink } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { chunksOf } from '../body.js';
+import { groupsOf } from '../concurrency.js';
+import { changed, checkConditions, clampRange, notFound } from '../contract.js';
 import { hasCode, QuarrykitError } from '../errors.js';
 import { checkKey, folderOf } from '../keys.js';
 import type { Body, CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from '../store.js';
 import { fileError } from './file-errors.js';
-import { ignoring, replaceFile, reservedPrefix } from './replace-file.js';
+import { ignoring, linkOrCopy, pruneFolders } from './file-system.js';
+import { replaceFile, reservedPrefix } from './replace-file.js';
 
 const missing = ['ENOENT', 'ENOTDIR'];
 const readSize = 1 << 20;
@@ -15,10 +18,6 @@ const callsAtOnce = 64;
 function infoOf(key: string, { ino, size, mtimeNs, mtime }: BigIntStats): ObjectInfo {
   const etag = [ino, size, mtimeNs].map((part) => part.toString(36)).join('-');
   return { key, size: Number(size), etag, lastModified: mtime };
-}
-
-function* groupsOf<T>(items: readonly T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 async function writeDraft(path: string, body: Body, signal?: AbortSignal): Promise<BigIntStats> {
@@ -34,12 +33,6 @@ async function writeDraft(path: string, body: Body, signal?: AbortSignal): Promi
   } finally {
     await file.close();
   }
-}
-
-/** Gives a file a second name, or a copy where the file system has no way to. */
-export async function linkOrCopy(from: string, to: string): Promise<void> {
-  const source = await realpath(from);
-  await link(source, to).catch(() => copyFile(source, to));
 }
 
 class LocalStore implements ObjectStore {
@@ -130,7 +123,7 @@ class LocalStore implements ObjectStore {
       signal?.throwIfAborted();
       await Promise.all(group.map(remove));
     }
-    for (const folder of emptied) await this.#prune(folder);
+    for (const folder of emptied) await pruneFolders(folder, this.#root);
   }
 
   async #stat(path: string): Promise<BigIntStats | undefined> {
@@ -148,7 +141,7 @@ class LocalStore implements ObjectStore {
     try {
       return await replaceFile(path, write, check, options.signal);
     } catch (error) {
-      await this.#prune(dirname(path));
+      await pruneFolders(dirname(path), this.#root);
       throw fileError('write', path, error);
     }
   }
@@ -169,15 +162,6 @@ class LocalStore implements ObjectStore {
         const loopsBack = parents.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino);
         if (!loopsBack) yield* this.#walk(`${key}/`, [...parents, stats], signal);
       }
-    }
-  }
-
-  /** Removes empty folders, from this one up. A put under way keeps its folder from being empty. */
-  async #prune(folder: string): Promise<void> {
-    try {
-      for (let path = folder; path !== this.#root && path !== sep; path = dirname(path)) await rmdir(path);
-    } catch {
-      // This folder is in use, or not ours to remove, and so are those above it.
     }
   }
 }

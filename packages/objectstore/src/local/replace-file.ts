@@ -1,36 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, QuarrykitError } from '../errors.js';
+import { ignoring, makeFolder } from './file-system.js';
 
 /** Starts the name of everything that the store keeps for itself. */
 export const reservedPrefix = '.quarrykit-';
 
 /** A lock is held for three system calls, so one that is this old belongs to a process that died. */
 const staleAfterMs = 3000;
-
-/** Gives undefined in place of the errors with these codes. */
-export async function ignoring<T>(codes: string[], call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (hasCode(error, ...codes)) return undefined;
-    throw error;
-  }
-}
-
-async function makeFolder(folder: string): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      await mkdir(folder, { recursive: true });
-      return;
-    } catch (error) {
-      // A delete may remove an empty parent between two steps of mkdir.
-      if (!hasCode(error, 'ENOENT') || attempt === 100) throw error;
-    }
-  }
-}
 
 async function takeLock(draftFolder: string, lock: string, signal?: AbortSignal): Promise<void> {
   let seen = { holder: '', since: 0 };
