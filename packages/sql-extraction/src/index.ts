@@ -1,1 +1,27 @@
-export {};
+export {
+  defineConnector,
+  type Address,
+  type CheckResult,
+  type ConnectOptions,
+  type Connector,
+  type EntityMappings,
+  type Queries,
+  type Query,
+  type QueryResult,
+  type QueryScope,
+  type Session,
+} from './connector/connector.js';
+export { rowsOf, streamOf } from './connector/results.js';
+export { parseServerUrl, type ServerUrl } from './connector/server-url.js';
+export { isConnectionFault } from './connector/source.js';
+export type { Entity, Reference } from './entities/entity.js';
+export type { ForeignKey, Kind, RawRow, ViewInput } from './raw/columns.js';
+export type { Counts, DatabaseFailure, Run, RunSummary, Steps, WorkflowArgs } from './run/contract.js';
+export { extract, preflight, type ExtractOptions, type SourceOptions } from './run/extract.js';
+export { readManifest, type Manifest, type RunLocation } from './run/manifest.js';
+export { orchestrate } from './run/orchestrate.js';
+export { readEntities } from './run/read-entities.js';
+export type { Connection } from './run/stored-args.js';
+export type { Metadata, NameFilter } from './scope.js';
+export type { Progress } from './steps/context.js';
+export type { PreflightReport } from './steps/preflight.js';

@@ -1,0 +1,82 @@
+import type { RawRow } from '../raw/columns.js';
+import { copied, type Copy } from './copied.js';
+import { reference, type Entity, type Stamp } from './entity.js';
+import type { Links } from './links.js';
+import { segment } from './names.js';
+
+interface InDatabase extends Stamp {
+  readonly databaseName: string;
+  readonly databaseQualifiedName: string;
+}
+
+export interface InSchema extends InDatabase {
+  readonly schemaName: string;
+  readonly schemaQualifiedName: string;
+}
+
+function inDatabase(stamp: Stamp, databaseName: string): InDatabase {
+  return {
+    databaseName,
+    databaseQualifiedName: `${stamp.connectionQualifiedName}/${segment(databaseName)}`,
+    ...stamp,
+  };
+}
+
+/** The attributes that everything in one schema carries. */
+export function inSchema(stamp: Stamp, databaseName: string, schemaName: string): InSchema {
+  const database = inDatabase(stamp, databaseName);
+  return {
+    schemaName,
+    schemaQualifiedName: `${database.databaseQualifiedName}/${segment(schemaName)}`,
+    ...database,
+  };
+}
+
+const databaseCopies: readonly Copy[] = [
+  ['description', 'remarks'],
+  ['catalogId', 'catalog_id'],
+  ['source_created_by', 'source_owner'],
+  ['source_created_at', 'created'],
+  ['source_updated_at', 'last_altered'],
+  ['source_id', 'source_id'],
+];
+
+export function databaseEntity(row: RawRow<'database'>, links: Links['database'], stamp: Stamp): Entity {
+  return {
+    typeName: 'Database',
+    status: 'ACTIVE',
+    attributes: {
+      name: row.database_name,
+      qualifiedName: inDatabase(stamp, row.database_name).databaseQualifiedName,
+      schemaCount: links.schemaCount,
+      ...copied(row, databaseCopies),
+      ...stamp,
+    },
+    customAttributes: {},
+  };
+}
+
+const schemaCopies: readonly Copy[] = [
+  ['description', 'remarks'],
+  ['sourceCreatedBy', 'source_owner'],
+  ['catalogId', 'catalog_id'],
+  ['isManagedAccess', 'is_managed_access'],
+];
+
+export function schemaEntity(row: RawRow<'schema'>, links: Links['schema'], stamp: Stamp): Entity {
+  const { schemaName, schemaQualifiedName, ...database } = inSchema(stamp, row.catalog_name, row.schema_name);
+  return {
+    typeName: 'Schema',
+    status: 'ACTIVE',
+    attributes: {
+      name: schemaName,
+      qualifiedName: schemaQualifiedName,
+      tableCount: links.tableCount,
+      viewsCount: links.viewsCount,
+      ...copied(row, schemaCopies),
+      ...database,
+      database: links.inDatabase ? reference('Database', database.databaseQualifiedName) : undefined,
+    },
+    customAttributes: {},
+  };
+}

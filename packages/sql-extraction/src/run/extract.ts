@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import { openStore, type Logger, type ObjectStore } from '@quarrykit/objectstore';
+import type { Connector } from '../connector/connector.js';
+import { sourceFor } from '../connector/source.js';
+import type { Metadata } from '../scope.js';
+import type { Progress } from '../steps/context.js';
+import { inspectSource, type PreflightReport } from '../steps/preflight.js';
+import type { RunIds, RunSummary } from './contract.js';
+import { runEmbedded } from './embedded.js';
+import { orchestrate } from './orchestrate.js';
+import { saveWorkflowArgs, type Connection } from './stored-args.js';
+
+export interface SourceOptions {
+  /** Of several, the URL's scheme picks one. */
+  readonly connector: Connector | readonly Connector[];
+  /** A function is called before each step that connects, so it can give short-lived credentials. */
+  readonly url: string | (() => string | Promise<string>);
+  readonly metadata?: Metadata;
+  readonly signal?: AbortSignal;
+}
+
+export interface ExtractOptions extends SourceOptions, Partial<RunIds> {
+  /** A store, a folder or an `s3://` URI. */
+  readonly store: ObjectStore | string;
+  readonly connection?: Connection;
+  /** Default: `quarrykit`. */
+  readonly app?: string;
+  /** A folder of the store to put `artifacts/` under. */
+  readonly outputPrefix?: string;
+  /** The most transforms that run at once. Default: 4. */
+  readonly concurrency?: number;
+  readonly logger?: Logger;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** Ids that sort by time, and that differ between runs started in the same second. */
+export function newRunIds(): RunIds {
+  const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+  const random = randomBytes(4).toString('hex');
+  return { workflowId: `extract-${time}-${random}`, runId: `${time}-${random}` };
+}
+
+const urlOf = async ({ url }: SourceOptions): Promise<string> => (typeof url === 'string' ? url : url());
+
+/** Logs in and reports what an extraction would cover. It writes nothing. A failed check is reported, not thrown. */
+export async function preflight(options: SourceOptions): Promise<PreflightReport> {
+  const { connector, metadata = {}, signal = new AbortController().signal } = options;
+  return inspectSource(sourceFor([connector].flat(), await urlOf(options)), metadata, signal);
+}
+
+/**
+ * Extracts a catalog as entities, in this process. A run that throws leaves no output. When only some of
+ * several databases can be read, it gives a summary whose status is `partial`.
+ */
+export async function extract(options: ExtractOptions): Promise<RunSummary> {
+  const { connection, metadata, app, logger, concurrency } = options;
+  const fresh = newRunIds();
+  const ids = { workflowId: options.workflowId ?? fresh.workflowId, runId: options.runId ?? fresh.runId };
+  const settings = {
+    store: typeof options.store === 'string' ? openStore(options.store) : options.store,
+    connectors: [options.connector].flat(),
+    resolveCredential: () => urlOf(options),
+    app,
+    logger,
+  };
+  const args = { credential_guid: 'in-process', connection, metadata, output_prefix: options.outputPrefix };
+  await saveWorkflowArgs(settings, ids.workflowId, args);
+  return runEmbedded((steps) => orchestrate(steps, { ...ids, concurrency }), ids, settings, options);
+}

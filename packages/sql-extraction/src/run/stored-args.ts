@@ -1,0 +1,69 @@
+import { outputPath, QuarrykitError, stateStore } from '@quarrykit/objectstore';
+import type { Metadata } from '../scope.js';
+import { scopeOf } from '../scope.js';
+import type { StepSettings } from '../steps/context.js';
+import type { RunIds, WorkflowArgs } from './contract.js';
+
+export interface Connection {
+  /** Default: the server's address. */
+  readonly connection_name?: string;
+  /** `tenant/connector/id`. Default: an id made from the connector and the server's address. */
+  readonly connection_qualified_name?: string;
+}
+
+/** A workflow's arguments as the state store keeps them, in the published shape. */
+export interface StoredArgs {
+  readonly credential_guid: string;
+  readonly connection?: Connection;
+  readonly metadata?: Metadata;
+  /** A folder of the store to put `artifacts/` under. */
+  readonly output_prefix?: string;
+}
+
+type Place = Pick<StepSettings, 'store' | 'app'>;
+
+export const defaultApp = 'quarrykit';
+
+/** Fails on what would fail every run: a bad filter or a bad connection name. */
+export function checkArgs({ connection, metadata = {} }: Omit<StoredArgs, 'credential_guid'>): void {
+  scopeOf(metadata);
+  const name = connection?.connection_qualified_name;
+  if (name === undefined || /^[^/]+\/[^/]+\/[^/]+$/.test(name)) return;
+  throw new QuarrykitError(
+    'INVALID_CONNECTION',
+    `The connection "${name}" must have the form tenant/connector/id, such as default/postgres/1.`,
+  );
+}
+
+export async function saveWorkflowArgs(
+  { store, app = defaultApp }: Place,
+  workflowId: string,
+  args: StoredArgs,
+): Promise<void> {
+  checkArgs(args);
+  outputPath({ app, workflowId, runId: 'run', prefix: args.output_prefix });
+  await stateStore(store, app).put('workflows', workflowId, { ...args });
+}
+
+export async function loadWorkflowArgs(
+  { store, app = defaultApp }: Place,
+  { workflowId, runId }: RunIds,
+): Promise<WorkflowArgs> {
+  const args = (await stateStore(store, app).get('workflows', workflowId)) as StoredArgs | undefined;
+  if (!args) {
+    throw new QuarrykitError(
+      'WORKFLOW_ARGS_NOT_FOUND',
+      `The store ${store.locate('')} has no arguments for workflow ${workflowId}; whoever starts a run and its workers must share a store.`,
+    );
+  }
+  return {
+    workflowId,
+    runId,
+    credentialGuid: args.credential_guid,
+    connectionName: args.connection?.connection_name,
+    connectionQualifiedName: args.connection?.connection_qualified_name,
+    metadata: args.metadata ?? {},
+    outputPath: outputPath({ app, workflowId, runId, prefix: args.output_prefix }),
+    startedAt: Date.now(),
+  };
+}

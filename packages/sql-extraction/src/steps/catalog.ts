@@ -1,0 +1,215 @@
+import { QuarrykitError } from '@quarrykit/objectstore';
+import {
+  isView,
+  type ColumnLinks,
+  type Links,
+  type TableLink,
+  type TableLinks,
+  type TableType,
+} from '../entities/links.js';
+import { pathOf, routineSegment } from '../entities/names.js';
+import { isFunction } from '../entities/routine.js';
+import { inputOf, parentOf, tableTypeOf, targetOf } from '../entities/table.js';
+import type { Kind, RawRow } from '../raw/columns.js';
+
+type Place = readonly string[];
+
+/** Says an object's links, once every kind has been read. Null sets the object aside. */
+export type Verdict<K extends Kind> = () => Links[K] | null;
+
+interface Table {
+  readonly place: Place;
+  readonly type: TableType;
+  readonly hasColumns: boolean;
+  readonly primaryKey?: readonly string[];
+  readonly partitionKey?: readonly string[];
+  readonly targets?: readonly { column: string; place: Place }[];
+  readonly parent?: Place;
+  readonly inputs?: readonly Place[];
+  columnCount: number;
+}
+
+/** What the fetches found, checked against each other. It grows with the tables, not with their columns. */
+export class Catalog {
+  readonly warnings: string[] = [];
+  /** What one fetch saw and another did not, by path. */
+  readonly setAside = new Map<string, Place>();
+  readonly #kinds: ReadonlySet<Kind>;
+  readonly #failed: ReadonlySet<string>;
+  readonly #databases = new Map<string, { name: string; schemaCount: number }>();
+  readonly #schemas = new Map<string, { place: Place; tableCount: number; viewsCount: number }>();
+  readonly #tables = new Map<string, Table>();
+  readonly #routines = new Set<string>();
+  /** For each table that keys point at: the columns they name, and whether each has been seen. */
+  readonly #keyTargets = new Map<string, Map<string, boolean>>();
+
+  /** Add the kinds from the top down, then call `settle`, and only then ask for verdicts. */
+  constructor(kinds: readonly Kind[], failedDatabases: readonly string[]) {
+    this.#kinds = new Set(kinds);
+    this.#failed = new Set(failedDatabases);
+  }
+
+  addDatabase({ database_name: name }: RawRow<'database'>): Verdict<'database'> {
+    if (this.#failed.has(name)) return () => null;
+    const database = { name, schemaCount: 0 };
+    this.#addOnce(this.#databases, [name], database);
+    return () => (this.#kinds.has('schema') ? { schemaCount: database.schemaCount } : {});
+  }
+
+  addSchema(row: RawRow<'schema'>): Verdict<'schema'> {
+    const place = [row.catalog_name, row.schema_name];
+    if (!this.#admits(place)) return () => null;
+    const schema = { place, tableCount: 0, viewsCount: 0 };
+    this.#addOnce(this.#schemas, place, schema);
+    const database = this.#databases.get(pathOf(row.catalog_name));
+    if (database) database.schemaCount++;
+    return () => ({
+      inDatabase: database !== undefined,
+      ...(this.#kinds.has('table') && { tableCount: schema.tableCount, viewsCount: schema.viewsCount }),
+    });
+  }
+
+  addTable(row: RawRow<'table'>): Verdict<'table'> {
+    const place = [row.table_catalog, row.table_schema, row.table_name];
+    if (!this.#admits(place)) return () => null;
+    if (row.warning) this.warnings.push(`${place.join('.')}: ${row.warning}`);
+    const table: Table = {
+      place,
+      type: tableTypeOf(row),
+      hasColumns: row.has_columns ?? true,
+      primaryKey: row.primary_key ?? undefined,
+      partitionKey: row.partition_key ?? undefined,
+      targets: row.foreign_keys?.flatMap((key) =>
+        key.columns.map((column, index) => ({
+          column,
+          place: [...targetOf(row, key), key.target_columns[index] ?? ''],
+        })),
+      ),
+      parent: parentOf(row),
+      inputs: row.view_inputs?.map((input) => inputOf(row, input)),
+      columnCount: 0,
+    };
+    this.#addOnce(this.#tables, place, table);
+    for (const target of table.targets ?? []) {
+      const path = pathOf(...target.place.slice(0, 3));
+      this.#keyTargets.set(
+        path,
+        (this.#keyTargets.get(path) ?? new Map<string, boolean>()).set(target.place[3]!, false),
+      );
+    }
+    return this.#tableVerdict(table);
+  }
+
+  /** Adds neighbouring columns of one table. Their names are asked for only if a key points at it. */
+  addColumns(place: Place, count: number, nameAt: (index: number) => string): Verdict<'column'> {
+    if (!this.#admits(place)) return () => null;
+    if (!this.#kinds.has('table')) return () => ({});
+    const path = pathOf(...place);
+    const table = this.#tables.get(path);
+    if (!table) {
+      this.setAside.set(path, place);
+      return () => null;
+    }
+    table.columnCount += count;
+    const wanted = this.#keyTargets.get(path);
+    for (let index = 0; wanted && index < count; index++) {
+      const name = nameAt(index);
+      if (wanted.has(name)) wanted.set(name, true);
+    }
+    return this.#columnVerdict(table);
+  }
+
+  addRoutine(row: RawRow<'procedure'>): Verdict<'procedure'> {
+    const place = [row.procedure_catalog, row.procedure_schema, row.procedure_name];
+    if (!this.#admits(place)) return () => null;
+    const path = `${pathOf(...place.slice(0, 2))}/${routineSegment(row.procedure_name, row.argument_types)}`;
+    const identity = `${isFunction(row) ? 'function' : 'procedure'} ${path}`;
+    if (this.#routines.has(identity)) throw duplicate(place, 'overloads need their argument_types');
+    this.#routines.add(identity);
+    const links = { inSchema: this.#kinds.has('schema'), sharesName: this.#tables.has(path) };
+    return () => links;
+  }
+
+  /** Sets aside the tables whose columns never came, and counts the rest into their schemas. */
+  settle(): void {
+    for (const [path, table] of this.#tables) {
+      if (this.#kinds.has('column') && table.hasColumns && table.columnCount === 0) {
+        this.#tables.delete(path);
+        this.setAside.set(path, table.place);
+        continue;
+      }
+      const schema = this.#schemas.get(pathOf(...table.place.slice(0, 2)));
+      if (schema && isView(table.type)) schema.viewsCount++;
+      else if (schema && table.type === 'Table') schema.tableCount++;
+    }
+  }
+
+  get viewCount(): number {
+    return [...this.#tables.values()].filter(({ type }) => isView(type)).length;
+  }
+
+  get scopes(): { database: string; schemas: string[] }[] {
+    const scopes = new Map([...this.#databases.values()].map(({ name }) => [name, new Set<string>()]));
+    for (const { place } of (this.#kinds.has('schema') ? this.#schemas : this.#tables).values()) {
+      scopes.set(place[0]!, (scopes.get(place[0]!) ?? new Set<string>()).add(place[1]!));
+    }
+    return [...scopes].map(([database, schemas]) => ({ database, schemas: [...schemas] }));
+  }
+
+  /** Whether the database and schema above an object are in the output. If one is not, it is set aside. */
+  #admits(place: Place): boolean {
+    if (this.#failed.has(place[0]!)) return false;
+    for (const [depth, kind, found] of [
+      [1, 'database', this.#databases],
+      [2, 'schema', this.#schemas],
+    ] as const) {
+      const above = place.slice(0, depth);
+      if (depth < place.length && this.#kinds.has(kind) && !found.has(pathOf(...above))) {
+        this.setAside.set(pathOf(...above), above);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  #addOnce<T>(found: Map<string, T>, place: Place, value: T): void {
+    const size = found.size;
+    if (found.set(pathOf(...place), value).size === size)
+      throw duplicate(place, 'look for a join that multiplies rows');
+  }
+
+  #link(place: Place): TableLink | undefined {
+    const path = pathOf(...place);
+    const table = this.#tables.get(path);
+    return table && [table.type, path];
+  }
+
+  // Verdicts are made apart from the rows that they came from, so that those are not kept alive.
+  #tableVerdict(table: Table): Verdict<'table'> {
+    return (): TableLinks | null =>
+      this.#link(table.place)
+        ? {
+            inSchema: this.#kinds.has('schema'),
+            columnCount: this.#kinds.has('column') ? table.columnCount : undefined,
+            parent: table.parent && this.#link(table.parent),
+            inputs: table.inputs?.map((input) => this.#link(input)).filter((link) => link !== undefined),
+          }
+        : null;
+  }
+
+  #columnVerdict({ type, primaryKey, partitionKey, targets }: Table): Verdict<'column'> {
+    return (): ColumnLinks => ({
+      tableType: type,
+      primaryKey,
+      partitionKey,
+      targets: targets?.map(({ column, place }) => {
+        const isPresent = this.#keyTargets.get(pathOf(...place.slice(0, 3)))?.get(place[3]!);
+        return { column, name: place.join('.'), path: isPresent ? pathOf(...place) : undefined };
+      }),
+    });
+  }
+}
+
+function duplicate(place: Place, hint: string): QuarrykitError {
+  return new QuarrykitError('INVALID_QUERY_RESULT', `The connector gave ${place.join('.')} twice; ${hint}.`);
+}

@@ -1,0 +1,41 @@
+import { QuarrykitError, type Logger, type ObjectStore } from '@quarrykit/objectstore';
+import type { Connector } from '../connector/connector.js';
+import type { Run } from '../run/contract.js';
+
+export interface StepSettings {
+  readonly store: ObjectStore;
+  readonly connectors: readonly Connector[];
+  /** Gives a credential's whole URL. Called by each step that connects. */
+  readonly resolveCredential: (guid: string) => string | Promise<string>;
+  /** Default: `quarrykit`. */
+  readonly app?: string;
+  readonly logger?: Logger;
+}
+
+export interface Progress {
+  readonly step: 'preflight' | 'fetch' | 'transform';
+  /** The folder being written, such as `column`. */
+  readonly typename?: string;
+  /** The chunk being transformed. */
+  readonly chunk?: number;
+  /** Tables in scope, rows fetched, or entities written, so far in this attempt. */
+  readonly count: number;
+  readonly done: boolean;
+}
+
+/** What a runner gives one attempt at a step. */
+export interface Attempt {
+  readonly signal: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export type StepContext = StepSettings & Attempt;
+
+export function connectorOf({ connectors }: StepSettings, run: Run): Connector {
+  const connector = connectors.find(({ name }) => name === run.connector);
+  if (connector) return connector;
+  throw new QuarrykitError(
+    'UNKNOWN_CONNECTOR',
+    `This worker has no ${run.connector} connector; give every worker the same ones.`,
+  );
+}

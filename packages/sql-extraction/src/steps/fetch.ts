@@ -1,0 +1,66 @@
+import { takeRows } from '@quarrykit/io-core';
+import { ParquetFileWriter } from '@quarrykit/io-parquet';
+import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
+import { rawColumns, type Kind } from '../raw/columns.js';
+import type { Run as RowRun } from '../raw/runs.js';
+import type { DatabaseFailure, FetchResult, Run } from '../run/contract.js';
+import { scopeOf } from '../scope.js';
+import { connectorOf, type StepContext } from './context.js';
+import { openOrRefusal, scan } from './scan.js';
+
+function indicesOf(runs: readonly RowRun[]): number[] {
+  return runs.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset));
+}
+
+/** Streams one kind, from every database of the run, into `raw/{typename}/`. */
+export async function fetchKind(context: StepContext, run: Run, kind: Kind): Promise<FetchResult | null> {
+  const { store, signal, logger } = context;
+  const connector = connectorOf(context, run);
+  const query = connector.queries[kind];
+  if (!query) return null;
+  const { typename } = rawColumns[kind];
+  const scope = scopeOf(run.metadata, run.home);
+  const readable = run.databases && new Set(run.databases);
+  const isKept = ({ values }: RowRun): boolean => (readable?.has(values[0]!) ?? true) && scope.has(...values);
+
+  const options = { store, path: joinKey(run.outputPath, 'raw'), typename, signal, logger };
+  const { statistics, result } = await ParquetFileWriter.once(options, async (writer) => {
+    const tally = { fetched: 0, filtered: 0, failures: [] as DatabaseFailure[] };
+    for (const database of run.databases ?? [undefined]) {
+      const source = { connector, url: await context.resolveCredential(run.credentialGuid) };
+      const opened = await openOrRefusal(source, database, signal);
+      if (opened instanceof Error) {
+        tally.failures.push({ database: database!, reason: opened.message });
+        continue;
+      }
+      await using open = opened;
+      const isListing = kind === 'database';
+      for await (const { batch, runs } of scan(open, {
+        kind,
+        query,
+        database: isListing ? undefined : database,
+        scope,
+      })) {
+        const kept = runs.filter(isKept);
+        const keptRows = kept.reduce((sum, { start, end }) => sum + end - start, 0);
+        tally.fetched += batch.numRows;
+        tally.filtered += batch.numRows - keptRows;
+        if (keptRows > 0)
+          await writer.write(keptRows === batch.numRows ? batch : takeRows(batch, indicesOf(kept)));
+        context.onProgress?.({ step: 'fetch', typename, count: tally.fetched - tally.filtered, done: false });
+      }
+      if (isListing) break;
+    }
+    return tally;
+  });
+
+  const { totalRecordCount, chunkCount, partitions } = statistics;
+  if (result.fetched - result.filtered !== totalRecordCount) {
+    throw new QuarrykitError(
+      'COUNT_MISMATCH',
+      `The ${kind} fetch read ${result.fetched} rows and filtered out ${result.filtered}, but wrote ${totalRecordCount}.`,
+    );
+  }
+  context.onProgress?.({ step: 'fetch', typename, count: totalRecordCount, done: true });
+  return { kind, typename, totalRecordCount, chunkCount, partitions, ...result };
+}

@@ -1,0 +1,101 @@
+import type { RecordBatch } from 'apache-arrow';
+import pMap from 'p-map';
+import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
+import { rawRows } from '../raw/rows.js';
+import { runsOf, textAt, textColumn } from '../raw/runs.js';
+import type { FetchResult, Output, Run } from '../run/contract.js';
+import { getTransformBatches } from '../run/orchestrate.js';
+import { Catalog, type Verdict } from './catalog.js';
+import { findingsNote, readRawChunk, verdictsNote } from './chunks.js';
+import type { StepContext } from './context.js';
+
+type Stretch = readonly [rows: number, verdict: Verdict<Kind>];
+
+interface Reading {
+  /** The raw columns that it needs. Default: all. */
+  readonly columns?: readonly string[];
+  readonly add: (batch: RecordBatch) => Stretch[];
+}
+
+/** How each kind enters the catalog, in the order that they must. */
+function readingsFor(catalog: Catalog): [Kind, Reading][] {
+  const byRow = <K extends Kind>(kind: K, add: (row: RawRow<K>) => Verdict<K>): [Kind, Reading] => [
+    kind,
+    { add: (batch) => rawRows(kind, batch).map((row) => [1, add(row)]) },
+  ];
+  const addColumns = (batch: RecordBatch): Stretch[] => {
+    const names = textColumn(batch, 'column_name');
+    return Array.from(runsOf(batch, rawColumns.column.place), ({ start, end, values }) => [
+      end - start,
+      catalog.addColumns(values, end - start, (index) => textAt(names, start + index)),
+    ]);
+  };
+  return [
+    byRow('database', (row) => catalog.addDatabase(row)),
+    byRow('schema', (row) => catalog.addSchema(row)),
+    byRow('table', (row) => catalog.addTable(row)),
+    ['column', { columns: rawColumns.column.required, add: addColumns }],
+    byRow('procedure', (row) => catalog.addRoutine(row)),
+  ];
+}
+
+/**
+ * The fetches ran at different moments on a live database. This checks them against each other, and leaves
+ * a verdict on every raw row, so that a transform needs no more than its own chunk.
+ */
+export async function reconcile(
+  context: StepContext,
+  run: Run,
+  fetched: readonly FetchResult[],
+): Promise<Output[]> {
+  const reported = [run, ...fetched].flatMap(({ failures }) => failures);
+  const failures = [...new Map(reported.map((failure) => [failure.database, failure])).values()];
+  const catalog = new Catalog(
+    fetched.map(({ kind }) => kind),
+    failures.map(({ database }) => database),
+  );
+
+  const chunks: { raw: FetchResult; chunk: number; stretches: Stretch[][] }[] = [];
+  for (const [kind, { columns, add }] of readingsFor(catalog)) {
+    const raw = fetched.find((result) => result.kind === kind);
+    for (const files of raw ? getTransformBatches(raw) : []) {
+      const stretches = [];
+      for await (const batch of readRawChunk(context, run, files, columns)) stretches.push(add(batch));
+      chunks.push({ raw: raw!, chunk: files.chunkStart, stretches });
+    }
+  }
+  catalog.settle();
+
+  const outputs = new Map(fetched.map((raw) => [raw, 0]));
+  const writeVerdicts = async ({ raw, chunk, stretches }: (typeof chunks)[number]): Promise<void> => {
+    const verdicts = stretches.flat().map(([rows, verdict]) => [rows, verdict()] as const);
+    outputs.set(
+      raw,
+      verdicts.reduce((sum, [rows, links]) => sum + (links ? rows : 0), outputs.get(raw)!),
+    );
+    await verdictsNote(context, run, raw.kind, chunk).write(verdicts);
+  };
+  await pMap(chunks, writeVerdicts, { concurrency: 4, signal: context.signal });
+
+  await findingsNote(context, run).write({
+    scopes: catalog.scopes,
+    setAside: [...catalog.setAside.keys()].map((path) => `${run.connectionQualifiedName}/${path}`),
+    failures,
+    warnings: [
+      ...failures.map(({ database, reason }) => `Database ${database} was not extracted. ${reason}`),
+      ...run.warnings,
+      ...[...catalog.setAside.values()].map(
+        (place) => `${place.join('.')} was created or dropped during the run, and is left out.`,
+      ),
+      ...catalog.warnings,
+    ],
+  });
+
+  return [...outputs]
+    .flatMap(([{ kind, typename, totalRecordCount, chunkCount, partitions }, expected]) => {
+      const raw = { typename, totalRecordCount, chunkCount, partitions };
+      const lineage = kind === 'table' ? [{ typename: 'process', raw, expected: catalog.viewCount }] : [];
+      return [{ typename, raw, expected }, ...lineage];
+    })
+    .filter(({ expected }) => expected > 0);
+}

@@ -1,0 +1,150 @@
+import { JsonFileWriter } from '@quarrykit/io-json';
+import { joinKey, messageOf, QuarrykitError } from '@quarrykit/objectstore';
+import type { RecordBatch } from 'apache-arrow';
+import type { EntityMappings } from '../connector/connector.js';
+import { columnLineWriter } from '../entities/column-lines.js';
+import { columnEntity } from '../entities/column.js';
+import { databaseEntity, schemaEntity } from '../entities/containers.js';
+import type { Entity, Stamp } from '../entities/entity.js';
+import { LineBuffer } from '../entities/line-buffer.js';
+import type { Links } from '../entities/links.js';
+import { routineEntity } from '../entities/routine.js';
+import { processEntity, tableEntity } from '../entities/table.js';
+import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
+import { rawRows } from '../raw/rows.js';
+import type { Counts, Run, TransformInput } from '../run/contract.js';
+import { totalOf } from '../run/counts.js';
+import { readRawChunk, verdictsNote } from './chunks.js';
+import { connectorOf, type StepContext } from './context.js';
+
+interface Sink {
+  readonly stamp: Stamp;
+  readonly lines: LineBuffer;
+  readonly counts: Record<string, number>;
+}
+
+/** Opens a batch, and gives the function that writes the entities of a range of its rows. */
+type BatchWriter<K extends Kind> = (
+  batch: RecordBatch,
+  sink: Sink,
+) => (start: number, end: number, links: Links[K]) => void;
+
+interface Transform {
+  readonly kind: Kind;
+  readonly open: BatchWriter<Kind>;
+}
+
+function byEntity<K extends Kind>(
+  kind: K,
+  toEntity: (row: RawRow<K>, links: Links[K], stamp: Stamp) => Entity | undefined,
+  mapping?: (entity: Entity, row: RawRow<K>) => Entity,
+): Transform {
+  const customise = (entity: Entity, row: RawRow<K>): [typeName: string, line: string] => {
+    try {
+      const result = mapping ? mapping(entity, row) : entity;
+      return [result.typeName, `${JSON.stringify(result)}\n`];
+    } catch (cause) {
+      const problem = `${entity.attributes.qualifiedName} could not be made into an entity: ${messageOf(cause)}`;
+      throw new QuarrykitError('MAPPING_FAILED', problem, { cause });
+    }
+  };
+  const open: BatchWriter<K> = (batch, { stamp, lines, counts }) => {
+    const rows = rawRows(kind, batch);
+    return (start, end, links) => {
+      for (const row of rows.slice(start, end)) {
+        const entity = toEntity(row, links, stamp);
+        if (!entity) continue;
+        const [typeName, line] = customise(entity, row);
+        lines.reserve(3 * line.length);
+        lines.text(line);
+        counts[typeName] = (counts[typeName] ?? 0) + 1;
+      }
+    };
+  };
+  return { kind, open: open as BatchWriter<Kind> };
+}
+
+const standardColumns: BatchWriter<'column'> = (batch, { stamp, lines, counts }) => {
+  const write = columnLineWriter(batch, stamp, lines);
+  return (start, end, links) => {
+    write(start, end, links);
+    counts.Column = (counts.Column ?? 0) + end - start;
+  };
+};
+
+function transformsFor(mappings: EntityMappings = {}): Map<string, Transform> {
+  const transforms: Transform[] = [
+    byEntity('database', databaseEntity, mappings.database),
+    byEntity('schema', schemaEntity, mappings.schema),
+    byEntity('table', tableEntity, mappings.table),
+    mappings.column
+      ? byEntity('column', columnEntity, mappings.column)
+      : { kind: 'column', open: standardColumns as BatchWriter<Kind> },
+    byEntity('procedure', routineEntity, mappings.procedure),
+  ];
+  const byTypename = new Map<string, Transform>(
+    transforms.map((each) => [rawColumns[each.kind].typename, each]),
+  );
+  return byTypename.set('process', byEntity('table', processEntity));
+}
+
+function stampOf(run: Run): Stamp {
+  const [tenantId = '', connectorName = ''] = run.connectionQualifiedName.split('/');
+  return {
+    connectionQualifiedName: run.connectionQualifiedName,
+    connectionName: run.connectionName,
+    connectorName,
+    tenantId,
+    lastSyncWorkflowName: run.workflowId,
+    lastSyncRun: run.runId,
+    lastSyncRunAt: run.startedAt,
+  };
+}
+
+/** Turns one raw chunk into the same chunk of `transformed/{typename}/`. */
+export async function transformData(context: StepContext, input: TransformInput): Promise<Counts> {
+  const { store, signal, logger } = context;
+  const { run, typename, chunkStart } = input;
+  const transform = transformsFor(connectorOf(context, run).entities).get(typename);
+  if (!transform) throw new QuarrykitError('UNKNOWN_KIND', `There is no transform for "${typename}".`);
+  const mismatch = (problem: string): QuarrykitError =>
+    new QuarrykitError('COUNT_MISMATCH', `Chunk ${chunkStart} of ${typename} ${problem}.`);
+
+  const options = {
+    store,
+    path: joinKey(run.outputPath, 'transformed'),
+    typename,
+    chunkStart,
+    signal,
+    logger,
+  };
+  const { statistics, result: counts } = await JsonFileWriter.once(options, async (writer) => {
+    const verdicts = await verdictsNote(context, run, transform.kind, chunkStart).read();
+    const sink: Sink = { stamp: stampOf(run), lines: new LineBuffer(), counts: {} };
+    // The verdict in hand, and how many of its rows are done: they may span two batches.
+    let [next, done] = [0, 0];
+    for await (const batch of readRawChunk(context, run, input)) {
+      const write = transform.open(batch, sink);
+      for (let start = 0; start < batch.numRows;) {
+        if (next === verdicts.length) throw mismatch('has more rows than were reconciled');
+        const [rows, links] = verdicts[next]!;
+        const end = Math.min(start + rows - done, batch.numRows);
+        if (links) write(start, end, links);
+        done += end - start;
+        start = end;
+        if (done === rows) [next, done] = [next + 1, 0];
+        for (const block of sink.lines.take()) await writer.writeLines(block);
+      }
+    }
+    if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');
+    sink.lines.end();
+    for (const block of sink.lines.take()) await writer.writeLines(block);
+    return sink.counts;
+  });
+
+  const count = statistics.totalRecordCount;
+  if (count !== totalOf(counts))
+    throw mismatch(`gave ${totalOf(counts)} entities, but ${count} were written`);
+  context.onProgress?.({ step: 'transform', typename, chunk: chunkStart, count, done: true });
+  return counts;
+}

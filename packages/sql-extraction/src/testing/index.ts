@@ -1,0 +1,1 @@
+export { extractCatalog, type ExtractedCatalog } from './extract-catalog.js';
