@@ -1,1 +1,1 @@
-export {};
+export { postgres } from './connector.js';

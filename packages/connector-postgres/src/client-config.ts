@@ -1,0 +1,88 @@
+import { readFile } from 'node:fs/promises';
+import { userInfo } from 'node:os';
+import type { ConnectionOptions } from 'node:tls';
+import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
+import { parseServerUrl, type ServerUrl } from '@quarrykit/sql-extraction';
+import type { ClientConfig } from 'pg';
+
+export interface PostgresUrl extends ServerUrl {
+  readonly port: number;
+}
+
+export function parsePostgresUrl(text: string): PostgresUrl {
+  const url = parseServerUrl(text);
+  const { parameters } = url;
+  return {
+    ...url,
+    host: parameters.get('host') ?? url.host,
+    port: Number(parameters.get('port') ?? url.port ?? 5432),
+    database: url.database ?? parameters.get('dbname'),
+  };
+}
+
+const sslModes = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
+
+async function readPem({ parameters }: PostgresUrl, name: string): Promise<string | undefined> {
+  const path = parameters.get(name);
+  try {
+    return path && path !== 'system' ? await readFile(path, 'utf8') : undefined;
+  } catch (cause) {
+    throw new QuarrykitError('INVALID_URL', `The URL's ${name} cannot be read: ${messageOf(cause)}.`, {
+      cause,
+    });
+  }
+}
+
+/** The modes mean what they do in libpq, except that `allow` too tries TLS first. */
+async function tlsOf(url: PostgresUrl): Promise<{ ssl: ConnectionOptions | false; mayBePlain: boolean }> {
+  const { parameters } = url;
+  const asksForTls =
+    parameters.get('sslrootcert') === 'system' || ['true', '1'].includes(parameters.get('ssl') ?? '');
+  const mode = parameters.get('sslmode') ?? (asksForTls ? 'verify-full' : 'prefer');
+  if (!sslModes.includes(mode)) {
+    throw new QuarrykitError(
+      'INVALID_URL',
+      `The URL's sslmode "${mode}" is not one of ${sslModes.join(', ')}.`,
+    );
+  }
+  if (mode === 'disable' || url.host.startsWith('/')) return { ssl: false, mayBePlain: false };
+
+  const [ca, cert, key] = await Promise.all(
+    ['sslrootcert', 'sslcert', 'sslkey'].map((name) => readPem(url, name)),
+  );
+  const ssl: ConnectionOptions = {
+    ca,
+    cert,
+    key,
+    rejectUnauthorized: mode.startsWith('verify') || ca !== undefined,
+  };
+  // The system's authorities sign for anyone, so against them the host's name is always checked.
+  if (mode !== 'verify-full' && ca) ssl.checkServerIdentity = () => undefined;
+  return { ssl, mayBePlain: mode === 'allow' || mode === 'prefer' };
+}
+
+/** Where and how to log in comes from the URL alone: `pg` would fill any gap from the environment or `.pgpass`. */
+export async function clientConfig(url: PostgresUrl): Promise<{ config: ClientConfig; mayBePlain: boolean }> {
+  const { host, port, password, parameters } = url;
+  const user = url.user ?? userInfo().username;
+  const { ssl, mayBePlain } = await tlsOf(url);
+  const config: ClientConfig = {
+    host,
+    port,
+    user,
+    password() {
+      if (password) return password;
+      throw new QuarrykitError(
+        'LOGIN_FAILED',
+        `${host}:${port} wants a password for "${user}", and the URL has none.`,
+      );
+    },
+    ssl,
+    options: parameters.get('options'),
+    application_name: parameters.get('application_name') ?? 'quarrykit',
+    connectionTimeoutMillis: 1000 * Number(parameters.get('connect_timeout') ?? 15),
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+  };
+  return { config, mayBePlain };
+}

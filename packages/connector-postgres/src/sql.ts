@@ -1,0 +1,189 @@
+// All from pg_catalog, which any role may read whatever its grants; information_schema hides what a role
+// cannot use, and is many times slower. Sizes are the planner's estimates, so no table is locked to measure it.
+
+const userSchema = `n.nspname !~ '^pg_' and n.nspname <> 'information_schema'`;
+
+/** Names the setting in which a session lists the schemas that the filters leave out. */
+export const skippedSchemas = 'quarrykit.skipped_schemas';
+
+const wantedSchemas = `
+  select n.oid, n.nspname
+  from pg_namespace n
+  where ${userSchema}
+    and n.oid not in (select unnest(current_setting('${skippedSchemas}')::oid[]))`;
+
+const relationKinds = `('r', 'p', 'f', 'v', 'm')`;
+
+/** The names of a relation's columns with these numbers, in that order, as a JSON list. */
+const columnNames = (relation: string, numbers: string): string => `
+  to_json(array(
+    select (select attname from pg_attribute where attrelid = ${relation} and attnum = key.number)
+    from unnest(${numbers}) with ordinality as key (number, position)
+    where key.number > 0
+    order by key.position))`;
+
+export const version = `select current_setting('server_version') as version`;
+
+export const schemaIds = `select n.oid::text as id, n.nspname as name from pg_namespace n where ${userSchema}`;
+
+export const databases = `
+  select datname as database_name,
+         shobj_description(oid, 'pg_database') as remarks,
+         pg_get_userbyid(datdba) as source_owner
+  from pg_database
+  where datname = current_database() and datname <> 'template1'
+     or datallowconn and not datistemplate
+        and datname not in ('rdsadmin', 'cloudsqladmin', 'alloydbadmin', 'azure_maintenance', 'azure_sys')
+  order by datname`;
+
+export const schemas = `
+  select current_database() as catalog_name,
+         n.nspname as schema_name,
+         obj_description(n.oid, 'pg_namespace') as remarks,
+         pg_get_userbyid(n.nspowner) as source_owner
+  from pg_namespace n
+  where ${userSchema}
+  order by n.nspname`;
+
+export const tableNames = `
+  select current_database() as table_catalog, n.nspname as table_schema, c.relname as table_name
+  from pg_class c
+  join (${wantedSchemas}) n on n.oid = c.relnamespace
+  where c.relkind in ${relationKinds}`;
+
+const foreignKey = `
+  select json_build_object(
+    'name', k.conname,
+    'columns', ${columnNames('k.conrelid', 'k.conkey')},
+    'target_schema', (select nspname from pg_namespace where oid = target.relnamespace),
+    'target_table', target.relname,
+    'target_columns', ${columnNames('k.confrelid', 'k.confkey')})
+  from pg_class target
+  where target.oid = k.confrelid`;
+
+const keysOfTable = `
+  select min(${columnNames('k.conrelid', 'k.conkey')}::text) filter (where k.contype = 'p') as primary_key,
+         json_agg(${columnNames('k.conrelid', 'k.conkey')} order by k.conname)
+           filter (where k.contype = 'u') as unique_keys,
+         json_agg((${foreignKey}) order by k.conname) filter (where k.contype = 'f') as foreign_keys
+  from pg_constraint k
+  where k.conrelid = c.oid and k.contype in ('p', 'u', 'f')
+    -- A key into a partitioned table is repeated, internally, for each partition.
+    and (k.conparentid = 0 or k.conrelid <> (select conrelid from pg_constraint where oid = k.conparentid))`;
+
+const inputsOfView = `
+  select json_agg(input order by input.schema, input.name)
+  from (
+    select (select nspname from pg_namespace where oid = i.relnamespace) as schema, i.relname as name
+    from pg_class i
+    where i.oid <> c.oid and i.relkind in ${relationKinds} and i.oid = any (array(
+      select refobjid
+      from pg_depend
+      where classid = 'pg_rewrite'::regclass and refclassid = 'pg_class'::regclass
+        and objid = (select oid from pg_rewrite where ev_class = c.oid and rulename = '_RETURN')))
+  ) input`;
+
+// Details come from indexed look-ups for each table, so the time stays linear when statistics are stale.
+export const tables = `
+  select current_database() as table_catalog,
+         n.nspname as table_schema,
+         c.relname as table_name,
+         case c.relkind
+           when 'r' then 'TABLE'
+           when 'p' then 'PARTITIONED TABLE'
+           when 'f' then 'FOREIGN TABLE'
+           when 'v' then 'VIEW'
+           when 'm' then 'MATERIALIZED VIEW'
+         end as table_type,
+         (select description from pg_description
+          where objoid = c.oid and classoid = 'pg_class'::regclass and objsubid = 0) as remarks,
+         pg_get_userbyid(c.relowner) as source_owner,
+         case when c.relkind <> 'v' and c.reltuples >= 0 then round(c.reltuples::float8) end as row_count,
+         case when c.relkind in ('r', 'm') and c.reltuples >= 0
+           then c.relpages * current_setting('block_size')::float8 end as size_bytes,
+         (select true from pg_attribute
+          where attrelid = c.oid and attnum > 0 and not attisdropped limit 1) is not null as has_columns,
+         case when c.relkind in ('v', 'm') then btrim(pg_get_viewdef(c.oid, true)) end as view_definition,
+         case when c.relkind in ('v', 'm') then (${inputsOfView}) end as view_inputs,
+         keys.primary_key,
+         keys.unique_keys,
+         keys.foreign_keys,
+         case when p.partrelid is not null then ${columnNames('c.oid', 'p.partattrs::int2[]')} end as partition_key,
+         case p.partstrat when 'l' then 'LIST' when 'r' then 'RANGE' when 'h' then 'HASH' end as partition_strategy,
+         case when c.relkind = 'p'
+           then (select count(*)::int from pg_inherits where inhparent = c.oid) end as partition_count,
+         c.relispartition as is_partition,
+         pg_get_expr(c.relpartbound, 0) as partition_constraint,
+         (select nspname from pg_namespace where oid = parent.relnamespace) as parent_table_schema,
+         parent.relname as parent_table_name
+  from pg_class c
+  join (${wantedSchemas}) n on n.oid = c.relnamespace
+  cross join lateral (${keysOfTable}) keys
+  left join pg_partitioned_table p on p.partrelid = c.oid
+  left join pg_inherits inherits on inherits.inhrelid = c.oid and c.relispartition
+  left join pg_class parent on parent.oid = inherits.inhparent
+  where c.relkind in ${relationKinds}
+  order by c.oid`;
+
+export const columns = `
+  select current_database() as table_catalog,
+         n.nspname as table_schema,
+         c.relname as table_name,
+         a.attname as column_name,
+         a.attnum as ordinal_position,
+         format_type(a.atttypid, a.atttypmod) as data_type,
+         not (a.attnotnull or a.atttypid in (select oid from pg_type where typnotnull)) as is_nullable,
+         case when a.atttypmod < 0 then null
+              when a.atttypid in ('varchar'::regtype, 'bpchar'::regtype) then a.atttypmod - 4
+              when a.atttypid in ('bit'::regtype, 'varbit'::regtype) then a.atttypmod
+         end as max_length,
+         case when a.atttypid = 'numeric'::regtype and a.atttypmod >= 0
+           then (a.atttypmod - 4) >> 16 end as numeric_precision,
+         -- The scale is a signed number of eleven bits.
+         case when a.atttypid = 'numeric'::regtype and a.atttypmod >= 0
+           then (((a.atttypmod - 4) & 2047) # 1024) - 1024 end as numeric_scale,
+         a.attidentity <> '' as is_identity,
+         a.attgenerated <> '' as is_generated,
+         case when a.atthasdef and a.attgenerated = '' then (
+           select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = a.attrelid and adnum = a.attnum)
+         end as column_default,
+         case when a.attgenerated <> '' then (
+           select pg_get_expr(adbin, adrelid) from pg_attrdef where adrelid = a.attrelid and adnum = a.attnum)
+         end as generation_expression,
+         d.description as remarks
+  from pg_class c
+  join (${wantedSchemas}) n on n.oid = c.relnamespace
+  join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+  left join pg_description d on d.objoid = a.attrelid and d.classoid = 'pg_class'::regclass and d.objsubid = a.attnum
+  where c.relkind in ${relationKinds}
+  order by c.oid, a.attnum`;
+
+export const routines = `
+  select current_database() as procedure_catalog,
+         n.nspname as procedure_schema,
+         p.proname as procedure_name,
+         case p.prokind
+           when 'p' then 'PROCEDURE'
+           when 'f' then 'FUNCTION'
+           when 'a' then 'AGGREGATE FUNCTION'
+           when 'w' then 'WINDOW FUNCTION'
+         end as procedure_type,
+         oidvectortypes(p.proargtypes) as argument_types,
+         to_json(array(
+           select concat_ws(' ',
+                    case mode when 'o' then 'OUT' when 'b' then 'INOUT' when 'v' then 'VARIADIC' end,
+                    quote_ident(nullif(name, '')),
+                    format_type(type, null))
+           from unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargmodes, p.proargnames)
+                with ordinality as argument (type, mode, name, position)
+           where mode is distinct from 't'
+           order by position)) as arguments,
+         pg_get_function_result(p.oid) as data_type,
+         l.lanname as function_language,
+         case when p.prokind <> 'a' then pg_get_functiondef(p.oid) end as procedure_definition,
+         obj_description(p.oid, 'pg_proc') as remarks,
+         pg_get_userbyid(p.proowner) as source_owner
+  from pg_proc p
+  join (${wantedSchemas}) n on n.oid = p.pronamespace
+  join pg_language l on l.oid = p.prolang
+  order by p.oid`;
