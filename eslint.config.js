@@ -1,8 +1,12 @@
 import js from '@eslint/js';
+import { createProjectGraphAsync } from '@nx/devkit';
 import nx from '@nx/eslint-plugin';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+
+// The boundary rule passes everything when Nx has no project graph on disk.
+await createProjectGraphAsync();
 
 const store = ['objectstore'];
 const core = [...store, 'io-core'];

@@ -1,0 +1,50 @@
+import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
+import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
+import type { Invocation } from '../run-command.js';
+import { formatCount, printable } from '../terminal/output.js';
+import { showProgress } from '../terminal/progress.js';
+import { printSummary } from '../terminal/summary.js';
+import { printChecks } from './check.js';
+
+interface Options extends RequestOptions {
+  readonly store: string;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+}
+
+export async function extractWithProgress(options: ExtractOptions): Promise<RunSummary> {
+  using display = await showProgress();
+  return await extract({ ...options, logger: display.logger, onProgress: display.onProgress });
+}
+
+export async function run({
+  args,
+  options,
+  signal,
+}: Invocation<[source?: string], Options>): Promise<number> {
+  const request = await readRequest(args[0], options);
+  const source = sourceOptions(request, signal);
+  if (options.dryRun) {
+    const report = await preflight(source);
+    const schemas = report.schemas.map(
+      ({ database, schema, tables }) =>
+        `${formatCount(tables).padStart(9)}  ${printable(`${database}.${schema}`)}`,
+    );
+    return printChecks(report, options.json, [
+      '',
+      '   Tables  Schema',
+      ...schemas,
+      '',
+      'Nothing was written.',
+    ]);
+  }
+  const { connection, workflowId, outputPrefix } = request;
+  const summary = await extractWithProgress({
+    ...source,
+    store: options.store,
+    connection,
+    workflowId,
+    outputPrefix,
+  });
+  return printSummary(summary, process.uptime(), options.json);
+}

@@ -1,0 +1,27 @@
+import type { RunSummary } from '@quarrykit/sql-extraction';
+import { colors, formatCount, print, printable, printError, warningLine } from './output.js';
+
+const mostWarnings = 10;
+
+/** Prints a finished run, and gives the exit code: 1 when some database could not be read. */
+export function printSummary(summary: RunSummary, seconds: number, asJson: boolean | undefined): number {
+  const { workflowId, runId, output, counts, warnings, failures } = summary;
+  if (asJson) {
+    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes: null }));
+  } else {
+    const total = formatCount(Object.values(counts).reduce((sum, count) => sum + count, 0));
+    const more = warnings.length > mostWarnings ? [warningLine('There are more in manifest.json.')] : [];
+    print(
+      colors.bold(`Extracted ${total} entities in ${seconds.toFixed(1)} s`),
+      ...Object.entries(counts).map(
+        ([type, count]) => `  ${formatCount(count).padStart(total.length)}  ${printable(type)}`,
+      ),
+      ...warnings.slice(0, mostWarnings).map(warningLine),
+      ...more,
+      `Output: ${printable(output)}`,
+    );
+  }
+  if (failures.length === 0) return 0;
+  printError(`The run is partial: it could not read ${failures.map(({ database }) => database).join(', ')}.`);
+  return 1;
+}
