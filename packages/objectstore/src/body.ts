@@ -1,4 +1,4 @@
-import { ownSignal } from './concurrency.js';
+import { ownSignal, unlessAborted } from './concurrency.js';
 import { QuarrykitError } from './errors.js';
 import type { Body } from './store.js';
 
@@ -11,17 +11,6 @@ function bytesOf(chunk: unknown): Uint8Array {
   );
 }
 
-function nextUnlessAborted<T>(source: AsyncIterator<T>, signal: AbortSignal): Promise<IteratorResult<T>> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const onAbort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', onAbort);
-    void Promise.resolve(source.next())
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', onAbort));
-  });
-}
-
 /** A body as chunks, whichever form it came in. An abort ends it even while the source is silent. */
 export async function* chunksOf(body: Body, abortSignal?: AbortSignal): AsyncGenerator<Uint8Array> {
   if (!(Symbol.asyncIterator in Object(body))) {
@@ -32,7 +21,8 @@ export async function* chunksOf(body: Body, abortSignal?: AbortSignal): AsyncGen
   const signal = ownSignal(abortSignal);
   const source = (body as AsyncIterable<unknown>)[Symbol.asyncIterator]();
   try {
-    for (let next; !(next = await nextUnlessAborted(source, signal)).done;) yield bytesOf(next.value);
+    for (let next; !(next = await unlessAborted(signal, () => source.next())).done;)
+      yield bytesOf(next.value);
   } finally {
     const closing = Promise.resolve(source.return?.()).catch(() => undefined);
     // A silent source closes only after its next chunk, if ever.

@@ -27,7 +27,10 @@ export async function putJson(
   value: unknown,
   options?: PutOptions,
 ): Promise<ObjectInfo> {
-  return store.put(key, `${JSON.stringify(value)}\n`, options);
+  const json = JSON.stringify(value) as string | undefined;
+  if (json !== undefined) return store.put(key, `${json}\n`, { contentType: 'application/json', ...options });
+  const message = `A value of type ${typeof value} has no JSON form, so ${store.locate(key)} was not written. Give null or an object.`;
+  throw new QuarrykitError('INVALID_JSON', message);
 }
 
 /** Every object under a prefix, with numbers in order of value: `chunk-2` comes before `chunk-10`. */

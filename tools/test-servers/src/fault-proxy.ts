@@ -28,7 +28,12 @@ export type Fault =
   /** Passes on this many bytes of the response's body, then breaks the connection or goes quiet. */
   | { readonly after: number; readonly then: 'drop' | 'stall' }
   /** Answers in the server's place, with an S3 error of this code or with this body. */
-  | { readonly status: number; readonly code?: string; readonly body?: string };
+  | {
+      readonly status: number;
+      readonly code?: string;
+      readonly body?: string;
+      readonly headers?: Record<string, string>;
+    };
 
 export interface FaultProxy {
   /** Use it in place of the server's endpoint. */
@@ -65,7 +70,7 @@ export async function startFaultProxy(target: string): Promise<FaultProxy> {
     if (fault === 'drop') return void response.destroy();
     if (typeof fault === 'object' && 'status' in fault) {
       const body = fault.body ?? `<Error><Code>${fault.code ?? ''}</Code><Message>Injected</Message></Error>`;
-      incoming.resume().on('end', () => response.writeHead(fault.status).end(body));
+      incoming.resume().on('end', () => response.writeHead(fault.status, fault.headers).end(body));
       return;
     }
     const onward = request(target, { method, path: url, headers }, (answer) =>

@@ -9,7 +9,7 @@ import { checkKey, folderOf } from '../keys.js';
 import type { Body, CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from '../store.js';
 import { fileError } from './file-errors.js';
 import { ignoring, linkOrCopy, pruneFolders } from './file-system.js';
-import { replaceFile, reservedPrefix } from './replace-file.js';
+import { removeAbandonedDrafts, replaceFile, reservedPrefix } from './replace-file.js';
 
 const missing = ['ENOENT', 'ENOTDIR'];
 const readSize = 1 << 20;
@@ -20,10 +20,15 @@ function infoOf(key: string, { ino, size, mtimeNs, mtime }: BigIntStats): Object
   return { key, size: Number(size), etag, lastModified: mtime };
 }
 
-async function writeDraft(path: string, body: Body, signal?: AbortSignal): Promise<BigIntStats> {
+async function writeDraft(
+  path: string,
+  first: IteratorResult<Uint8Array>,
+  rest: AsyncIterator<Uint8Array>,
+): Promise<BigIntStats> {
   const file = await open(path, 'wx');
   try {
-    for await (const chunk of chunksOf(body, signal)) {
+    for (let next = first; !next.done; next = await rest.next()) {
+      const chunk = next.value;
       for (let done = 0; done < chunk.length;) done += (await file.write(chunk, done)).bytesWritten;
     }
     // Inodes are reused and the kernel's file clock ticks in milliseconds, so two quick writes could share an ETag.
@@ -88,7 +93,14 @@ class LocalStore implements ObjectStore {
   }
 
   async put(key: string, body: Body, options: PutOptions = {}): Promise<ObjectInfo> {
-    return infoOf(key, await this.#replace(key, (draft) => writeDraft(draft, body, options.signal), options));
+    const chunks = chunksOf(body, options.signal);
+    try {
+      // Asked for at once: a Node stream that fails before anyone listens takes the process down.
+      const first = await chunks.next();
+      return infoOf(key, await this.#replace(key, (draft) => writeDraft(draft, first, chunks), options));
+    } finally {
+      await chunks.return(undefined);
+    }
   }
 
   async copy(from: string, to: string, options: CallOptions = {}): Promise<void> {
@@ -150,6 +162,7 @@ class LocalStore implements ObjectStore {
     const names = await ignoring(missing, readdir(this.locate(folder))).catch((error: unknown) => {
       throw fileError('list', this.locate(folder), error);
     });
+    await removeAbandonedDrafts(this.locate(folder), names ?? []);
     const keys = (names ?? [])
       .filter((name) => !name.startsWith(reservedPrefix))
       .map((name) => folder + name);

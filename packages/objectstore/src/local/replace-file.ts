@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, QuarrykitError } from '../errors.js';
@@ -10,6 +10,7 @@ export const reservedPrefix = '.quarrykit-';
 
 /** A lock is held for three system calls, so one that is this old belongs to a process that died. */
 const staleAfterMs = 3000;
+const abandonedAfterMs = 24 * 3_600_000;
 
 async function takeLock(draftFolder: string, lock: string, signal?: AbortSignal): Promise<void> {
   let seen = { holder: '', since: 0 };
@@ -70,5 +71,18 @@ export async function replaceFile<T>(
     // The draft also outlives a rename onto another link to itself.
     await rm(join(lock, id), { force: true });
     await ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], rmdir(lock));
+  }
+}
+
+/** Frees the space of the drafts, among a folder's entries, that a killed process left a day ago or more. */
+export async function removeAbandonedDrafts(folder: string, names: readonly string[]): Promise<void> {
+  for (const name of names.filter((name) => name.startsWith(reservedPrefix))) {
+    try {
+      // A link to an old file is as old as the file, but making the link sets ctime.
+      const { ctimeMs } = await stat(join(folder, name, name));
+      if (Date.now() - ctimeMs > abandonedAfterMs) await rm(join(folder, name), { recursive: true });
+    } catch {
+      // It is a lock, or was just published, or is not ours to remove.
+    }
   }
 }

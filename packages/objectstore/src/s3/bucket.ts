@@ -1,7 +1,7 @@
 import type { S3 } from '@aws-sdk/client-s3';
 import pLimit, { type LimitFunction } from 'p-limit';
 import pRetry from 'p-retry';
-import { ownSignal } from '../concurrency.js';
+import { ownSignal, unlessAborted } from '../concurrency.js';
 import { isQuarrykitError, QuarrykitError } from '../errors.js';
 import { checkKey } from '../keys.js';
 import type { ObjectInfo } from '../store.js';
@@ -72,6 +72,10 @@ export class Bucket {
         logger?.warn('Retrying a request to the store', { attempt: attemptNumber, reason: error.message });
         return true;
       },
+    }).catch((error: unknown) => {
+      // p-retry would replace a reason that is not an Error.
+      purpose.signal?.throwIfAborted();
+      throw error;
     });
   }
 
@@ -81,7 +85,8 @@ export class Bucket {
         createClient(this.#settings, this.isGoogle),
       );
       const client = await this.#client;
-      return await this.#limit(() => request(client, { abortSignal: ownSignal(signal) }));
+      const abortSignal = ownSignal(signal);
+      return await unlessAborted(abortSignal, () => this.#limit(() => request(client, { abortSignal })));
     } catch (error) {
       signal?.throwIfAborted();
       throw s3Error(action, this.locate(key), error);
