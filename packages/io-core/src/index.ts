@@ -10,6 +10,7 @@ export {
   isWholeSchema,
   nanosecondsOf,
   PreciseDate,
+  readColumn,
   type Row,
   rowsFromBatch,
   sameSchema,

@@ -31,6 +31,8 @@ const plain = fc.oneof(
   fc.integer(),
   fc.maxSafeInteger(),
   fc.integer().map((n) => n / 7),
+  fc.tuple(fc.integer({ min: -2e15, max: 2e15 }), fc.nat(9)).map(([n, places]) => n / 10 ** places),
+  fc.tuple(fc.integer({ min: -999, max: 999 }), fc.nat(9)).map(([n, places]) => n / 10 ** places),
 );
 const bigint = fc
   .bigInt({ min: -(2n ** 70n), max: 2n ** 70n })
@@ -67,6 +69,7 @@ test('an array that is cut anywhere is an error', () =>
 test("copying from Arrow's buffers writes the same bytes as going through rows", () => {
   const row = fc.record({
     'te"xt': fc.option(text),
+    unescaped: fc.option(fc.stringMatching(/^[a-zé😀\x7f]{0,20}$/u)),
     n: fc.option(fc.double()),
     i: fc.option(fc.maxSafeInteger()),
     at: fc.option(fc.date({ noInvalidDate: true })),

@@ -1,6 +1,6 @@
 import { Misfit } from './misfit.js';
 
-/** A record as a plain object. The package's README lists what each Arrow type is in a row. */
+/** A record as a plain object. docs/values.md lists what each Arrow type is in a row. */
 export type Row = Record<string, unknown>;
 
 /** The most columns in a batch, and the most fields in a struct. */

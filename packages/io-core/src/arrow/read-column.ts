@@ -22,7 +22,7 @@ export function unsupported(type: DataType): QuarrykitError {
   );
 }
 
-/** A column's values as they appear in rows. */
+/** The values of one column's `Data`, or of a slice of it, as they appear in rows. */
 export function readColumn(data: Data): unknown[] {
   if (isAllNull(data)) return new Array<null>(data.length).fill(null);
   if (isText(data.type)) return readText(data);

@@ -29,7 +29,9 @@ export function batchOf(schema: Schema, length: number, columns: Data[]): Record
       );
     }
   }
-  return new RecordBatch(schema, new Data(new Struct(schema.fields), 0, length, 0, undefined, columns));
+  const data = new Data(new Struct(schema.fields), 0, length, 0, undefined, columns);
+  // Given the columns, the constructor would copy the schema in time that grows with the square of their number.
+  return Object.assign(new RecordBatch(new Schema(), undefined), { schema, data });
 }
 
 /**

@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8, transcode } from 'node:buffer';
 import type { Data, DataType } from 'apache-arrow';
 import { getBit, nullBitmapOf } from './bitmap.js';
 import { doesNotFit, Misfit, show } from './misfit.js';
@@ -24,7 +24,7 @@ export function readText(data: Data): (string | null)[] {
     const window = bytes.subarray(base, offsets[end]);
     const ascii = isAscii(window);
     const cuttable = ascii || (end - first > 1 && isUtf8(window));
-    const text = cuttable ? window.toString(ascii ? 'latin1' : 'utf8') : '';
+    const text = cuttable ? decode(window, ascii) : '';
     let at = 0;
     let previous = '';
     let previousStart = 0;
@@ -48,6 +48,14 @@ export function readText(data: Data): (string | null)[] {
     }
   }
   return out;
+}
+
+function decode(window: Buffer, ascii: boolean): string {
+  if (ascii) return window.toString('latin1');
+  // V8's decoder gives compact strings for Latin text, but is ten times slower than `transcode` on other scripts.
+  const sample = Math.min(window.length, 256);
+  const mostlyAscii = utf16Length(window, 0, sample) > 0.9 * sample;
+  return mostlyAscii ? window.toString() : transcode(window, 'utf8', 'utf16le').toString('utf16le');
 }
 
 function sameBytes(bytes: Uint8Array, a: number, b: number, size: number): boolean {
@@ -83,7 +91,8 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
       else {
         // Room for this value at its largest, and for the rest as ASCII.
         const needed = at + 3 * units + unitsLeft;
-        if (needed > bytes.length) bytes = grown(bytes, at, needed);
+        if (needed > bytes.length)
+          bytes = resized(bytes, at, Math.max(needed, Math.min(2 * needed, 2 ** 31)));
         const size = bytes.write(value, at);
         if (size !== units && !isWellFormed(value)) throw brokenCharacter(i, value);
         at = checkSpanSize(at + size);
@@ -91,7 +100,8 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
     }
     offsets[i + 1] = at;
   }
-  return { offsets, bytes: bytes.fill(0, at).subarray(0, at) };
+  // Whatever is left over would stay allocated, and travel with the buffer, for as long as the batch lives.
+  return { offsets, bytes: at === bytes.length ? bytes : resized(bytes, at, at) };
 }
 
 function putAscii(value: string, bytes: Uint8Array, at: number): boolean {
@@ -100,12 +110,10 @@ function putAscii(value: string, bytes: Uint8Array, at: number): boolean {
   return seen < 0x80;
 }
 
-function grown(bytes: Buffer, used: number, needed: number): Buffer<ArrayBuffer> {
-  const larger = Buffer.allocUnsafeSlow(
-    Math.max(needed, Math.min(Math.ceil(used * 1.5), 2 ** 31 - 1)) + 4096,
-  );
-  bytes.copy(larger, 0, 0, used);
-  return larger;
+function resized(bytes: Buffer, used: number, size: number): Buffer<ArrayBuffer> {
+  const copy = Buffer.allocUnsafeSlow(size);
+  bytes.copy(copy, 0, 0, used);
+  return copy;
 }
 
 function isWellFormed(value: string): boolean {

@@ -17,6 +17,8 @@ import { placeOf } from './records.js';
 
 /** Rows are handed on after this much text, so that those bound for Arrow die young and are cheap to collect. */
 const PIECE_CHARACTERS = 2 ** 20;
+/** A line longer than this counts for less, so that a piece of wide rows has enough of them to repay its columns. */
+const MAX_COUNTED = 2 ** 12;
 
 interface Piece {
   readonly rows: Row[];
@@ -38,7 +40,8 @@ async function* readPieces(
       for (let i = 0; i < parsed.rows.length; i++) {
         piece.rows.push(parsed.rows[i]!);
         piece.lines.push(parsed.lines[i]!);
-        characters += parsed.texts[i]!.length;
+        const { length } = parsed.texts[i]!;
+        characters += Math.max(Math.min(length, MAX_COUNTED), length / 16);
         if (piece.rows.length < batchSize && characters < PIECE_CHARACTERS) continue;
         yield piece;
         piece = { rows: [], lines: [] };

@@ -47,3 +47,34 @@ export function parseExactly(text: string): unknown {
 export function parseNumbersAsText(text: string): unknown {
   return parseNumbersWith(text, () => true, String);
 }
+
+/** Every number that could be past 2⁵³, and anything in a string that looks like one. */
+const LARGE_NUMBER = /[:,[]\s*(-?(?:\d{16,}(?:\.\d+)?|\d+(?:\.\d+)?(?=[eE]))(?:[eE][+-]?\d+)?)/g;
+
+/**
+ * A shortcut to `parseExactly`, for the common row with a few large ids: puts the digits of `text` in place of each
+ * rounded number in `parsed`. False, with nothing changed, if two spellings there round to the same number.
+ */
+export function restoreIntegers(parsed: object, text: string): boolean {
+  const spellings = new Map<number, string>();
+  LARGE_NUMBER.lastIndex = 0;
+  for (let match; (match = LARGE_NUMBER.exec(text));) {
+    const token = match[1]!;
+    const rounded = Number(token);
+    if ((spellings.get(rounded) ?? token) !== token) return false;
+    spellings.set(rounded, token);
+  }
+  replaceRounded(parsed as Record<string, unknown>, spellings);
+  return true;
+}
+
+function replaceRounded(parent: Record<string, unknown>, spellings: ReadonlyMap<number, string>): void {
+  for (const key in parent) {
+    const value = parent[key];
+    if (typeof value === 'object' && value !== null) replaceRounded(value as typeof parent, spellings);
+    else if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+      const token = spellings.get(value)!;
+      if (LONG_INTEGER.test(token)) parent[key] = BigInt(token);
+    }
+  }
+}

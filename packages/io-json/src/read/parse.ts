@@ -1,7 +1,7 @@
 import type { ByteSource, Row } from '@quarrykit/io-core';
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { MAX_DEPTH } from '../limits.js';
-import { parseExactly } from './exact-numbers.js';
+import { parseExactly, restoreIntegers } from './exact-numbers.js';
 import { malformed, placeOf, type Records } from './records.js';
 import { splitRecords } from './split.js';
 
@@ -66,7 +66,7 @@ function parse({ texts, lines }: Records, file: string): Parsed {
       const message = `Cannot read ${placeOf(file, lines[i]!)}: it is nested over ${MAX_DEPTH} deep. Flatten it.`;
       throw new QuarrykitError('LIMIT_EXCEEDED', message);
     }
-    if (found & ROUNDED && !exact) row = parseExactly(text);
+    if (found & ROUNDED && !exact && !restoreIntegers(row, text)) row = parseExactly(text);
     if (found & FLOAT_WORD) withFloatWords.push(row as Row);
     rows.push(row as Row);
   }

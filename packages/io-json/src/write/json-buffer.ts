@@ -4,6 +4,7 @@ const BACKSLASH = 0x5c;
 const SLACK = 64;
 /** Up to this length, a loop in JavaScript beats a call into V8. */
 const SHORT = 128;
+const POWERS_OF_TEN = Float64Array.from({ length: 11 }, (_, power) => 10 ** power);
 
 /** Bytes that are written many times, such as `,"name":`, held as words to copy eight at a time. */
 export interface Literal {
@@ -24,7 +25,7 @@ const ESCAPES = Array.from({ length: 0x60 }, (_, byte) =>
 );
 
 /** Whether any of a word's four bytes is a control character, a quote or a backslash. */
-function needsEscape(word: number): boolean {
+export function needsEscape(word: number): boolean {
   const below = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
   return (below & ~word & 0x80808080) !== 0;
 }
@@ -65,6 +66,12 @@ export class JsonBuffer {
     this.#bytes[this.size++] = byte;
   }
 
+  bytes(bytes: Uint8Array): void {
+    this.reserve(bytes.length);
+    this.#bytes.set(bytes, this.size);
+    this.size += bytes.length;
+  }
+
   literal({ words, size }: Literal): void {
     this.reserve(size);
     const view = this.#view;
@@ -82,18 +89,17 @@ export class JsonBuffer {
     this.size = at + text.length;
   }
 
-  /** A whole number from 0 to 2³¹ - 1. */
-  digits(value: number): void {
+  /** A whole number from 0 to 2³¹ - 1, with zeros before it up to `width`. */
+  digits(value: number, width = 1): void {
     this.reserve(10);
     const bytes = this.#bytes;
-    let at = this.size + 1;
-    for (let power = 10; power <= value; power *= 10) at++;
-    this.size = at;
-    do {
+    const start = this.size;
+    while (POWERS_OF_TEN[width]! <= value) width++;
+    for (let at = (this.size = start + width); at > start;) {
       const rest = (value / 10) | 0;
       bytes[--at] = 0x30 + value - rest * 10;
       value = rest;
-    } while (value > 0);
+    }
   }
 
   string(text: string): void {

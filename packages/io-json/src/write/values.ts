@@ -2,11 +2,10 @@ import { inspect } from 'node:util';
 import { type Row, timestampText } from '@quarrykit/io-core';
 import { MAX_DEPTH } from '../limits.js';
 import { JsonBuffer, type Literal, literal } from './json-buffer.js';
+import { writeNumber } from './numbers.js';
 
-const [COMMA, COLON, MINUS, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [
-  0x2c, 0x3a, 0x2d, 0x5b, 0x5d, 0x7b, 0x7d,
-];
-export const NULL = literal('null');
+const [COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [0x2c, 0x3a, 0x5b, 0x5d, 0x7b, 0x7d];
+const NULL = literal('null');
 const TRUE = literal('true');
 const FALSE = literal('false');
 /** Keys beyond this many are taken for data, and not worth preparing. */
@@ -46,29 +45,16 @@ export class ValueWriter {
   readonly #keys = new Map<string, Key>();
   readonly #root: Key = { name: '', text: NULL, next: undefined, firstInside: undefined };
 
-  constructor(public out: JsonBuffer) {}
+  constructor(readonly out: JsonBuffer) {}
 
   value(value: unknown, owner = this.#root, depth = 0): void {
     const { out } = this;
     if (typeof value === 'string') out.string(value);
-    else if (typeof value === 'number') this.#number(value);
+    else if (typeof value === 'number') writeNumber(out, value);
     else if (value == null) out.literal(NULL);
     else if (typeof value === 'boolean') out.literal(value ? TRUE : FALSE);
     else if (typeof value === 'bigint') out.ascii(String(value));
     else this.#other(value, owner, depth + 1);
-  }
-
-  #number(value: number): void {
-    const { out } = this;
-    const size = Math.abs(value);
-    if (Object.is(value, -0)) out.ascii('-0.0');
-    else if (size === (size | 0)) {
-      if (value < 0) out.byte(MINUS);
-      out.digits(size | 0);
-    } else if (size <= Number.MAX_SAFE_INTEGER) out.ascii(String(value));
-    // Plain digits would be read back as an exact integer, and not the same one.
-    else if (size < Infinity) out.ascii(value.toExponential());
-    else out.string(String(value));
   }
 
   #other(value: unknown, owner: Key, depth: number): void {
