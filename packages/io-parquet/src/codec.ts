@@ -64,6 +64,9 @@ export const codecs = {
   none: 'UNCOMPRESSED',
 } as const;
 
+/** Past this, values seldom repeat enough to repay their hashing. The default, 1 MB, is slower and no smaller. */
+const MAX_DICTIONARY_BYTES = 128 * 1024;
+
 export interface EncodeTask {
   readonly bytes: Uint8Array;
   readonly compression: keyof typeof codecs;
@@ -74,6 +77,7 @@ export function encodeFile({ bytes, compression }: EncodeTask): Uint8Array {
     const properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression[codecs[compression]])
       .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
+      .setDictionaryPageSizeLimit(MAX_DICTIONARY_BYTES)
       .build();
     return wasm.writeParquet(wasm.Table.fromIPCStream(bytes), properties);
   });
