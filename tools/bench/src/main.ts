@@ -1,0 +1,36 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import type { Suite } from './suite.js';
+
+const suites: Record<string, () => Promise<{ run: Suite }>> = {
+  extract: () => import('./suites/extract.js'),
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    peers: { type: 'string', default: '../shared/bench' },
+    rounds: { type: 'string', default: '3' },
+    source: { type: 'string' },
+  },
+});
+
+function peer(name: string): string {
+  const path = resolve(values.peers, name);
+  if (existsSync(path)) return path;
+  throw new Error(`${path} is missing; name the folder of the Python peers with --peers.`);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model ?? 'unknown processor'}`);
+for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
+  const load = suites[name];
+  if (!load) throw new Error(`There is no suite ${name}; choose from ${Object.keys(suites).join(', ')}.`);
+  const scratch = mkdtempSync(join(tmpdir(), 'quarrykit-bench-'));
+  try {
+    await (await load()).run({ scratch, peer, rounds: Number(values.rounds), source: values.source });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
