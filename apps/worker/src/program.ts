@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { lazily } from './run-command.js';
 
 // Every command and its options. Each one's code is in `commands/`, and is loaded only when it is called.
@@ -44,3 +44,31 @@ sourceCommand('extract')
   )
   .option('--dry-run', 'list what would be extracted, and write nothing')
   .action(lazily(() => import('./commands/extract.js')));
+
+const fromOption = ['--from <format>', "the input's format, where no extension says it"] as const;
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+program
+  .command('convert')
+  .description('write a file, or a folder of them, as one file in another format')
+  .argument('<in>', 'a path or s3:// URI')
+  .argument('<out>', 'a path or s3:// URI, replaced only once it is whole; its extension gives the format')
+  .option(...fromOption)
+  .option('--to <format>', "the output's format, where its extension does not say it")
+  .option('--columns <a,b>', 'the columns to keep, in this order', (names) => names.split(','))
+  .option('--compression <codec>', 'such as zstd (default: snappy for Parquet, gzip for a .gz name)')
+  .option('--json', 'print the result as one JSON object')
+  .action(lazily(() => import('./commands/convert.js')));
+
+program
+  .command('inspect')
+  .description('show the schema, row count, files and first rows of a file or folder')
+  .argument('<path-or-uri>', 'a path or s3:// URI')
+  .option(...fromOption)
+  .option('--rows <count>', 'how many rows to show', wholeNumber, 5)
+  .option('--json', 'print the result as one JSON object')
+  .action(lazily(() => import('./commands/inspect.js')));

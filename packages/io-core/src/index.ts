@@ -21,6 +21,7 @@ export {
 export { mapAhead, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
 export { DataframeType, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
+export { hasExtensionOf, isDataFile } from './folder/slot.js';
 export type { Progress } from './job.js';
 export { type FileInfo, FileReader, type FrameOf } from './reader/file-reader.js';
 export type { ReaderOptions } from './reader/options.js';

@@ -1,0 +1,49 @@
+import { FileReader, writeFile, type Scan } from '@quarrykit/io-core';
+import { RecordBatch } from 'apache-arrow';
+import { inputFormat, outputFormat } from '../formats.js';
+import type { Invocation } from '../run-command.js';
+import { countOf, formatBytes, print, printable } from '../terminal/output.js';
+
+interface Options {
+  readonly from?: string;
+  readonly to?: string;
+  readonly columns?: string[];
+  readonly compression?: string;
+  readonly json?: boolean;
+}
+
+/** Few enough that the rows in hand die young, which keeps the heap small. */
+const BATCH_ROWS = 10_000;
+
+/** Ends with an empty batch if there was no other, so that an input without rows keeps its columns. */
+async function* batchesOf(scan: Scan): AsyncGenerator<RecordBatch> {
+  let isEmpty = true;
+  for await (const batch of scan.batches()) {
+    isEmpty = false;
+    yield batch;
+  }
+  if (isEmpty) yield new RecordBatch(await scan.schema(), undefined);
+}
+
+export async function run({
+  args: [input, output],
+  options,
+  signal,
+}: Invocation<[string, string], Options>): Promise<number> {
+  const { columns, compression } = options;
+  const to = outputFormat(output, options.to);
+  const from = await inputFormat(input, options.from, signal);
+  // Between formats of independent lines, rows pass as they are, with no need for one type in each column.
+  const asRows = from.decodeRows !== undefined && to.encodeRows !== undefined;
+  await using reader = new FileReader(from, {
+    path: input,
+    columns,
+    signal,
+    chunkSize: asRows ? BATCH_ROWS : undefined,
+  });
+  const data = asRows ? reader.readBatches() : batchesOf(reader.scan());
+  const { rowCount, size } = await writeFile(to, { path: output, compression, signal }, data);
+  if (options.json) print(JSON.stringify({ output, format: to.name, rows: rowCount, bytes: size }));
+  else print(`Wrote ${countOf(rowCount, 'row')} to ${printable(output)} (${formatBytes(size)}).`);
+  return 0;
+}

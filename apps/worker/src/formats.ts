@@ -1,0 +1,52 @@
+import { hasExtensionOf, isDataFile, type Format } from '@quarrykit/io-core';
+import { jsonl } from '@quarrykit/io-json';
+import { parquet } from '@quarrykit/io-parquet';
+import { QuarrykitError, resolveLocation } from '@quarrykit/objectstore';
+
+/** The file formats that commands read and write. */
+export const formats: readonly Format[] = [parquet, jsonl];
+
+const choices = formats.map(({ name }) => name).join(', ');
+
+function unknownFormat(problem: string, option: string): QuarrykitError {
+  return new QuarrykitError('UNKNOWN_FORMAT', `${problem} Give ${option} with one of: ${choices}.`);
+}
+
+function named(name: string, option: string): Format {
+  const format = formats.find((candidate) => candidate.name === name.toLowerCase());
+  if (!format) throw unknownFormat(`There is no format "${name}".`, option);
+  return format;
+}
+
+/** The format to write a file in: the one that `--to` names, or else its extension's. */
+export function outputFormat(path: string, name: string | undefined): Format {
+  const format = name ? named(name, '--to') : formats.find((candidate) => hasExtensionOf(candidate, path));
+  if (!format) throw unknownFormat(`The name of ${path} does not say which format to write.`, '--to');
+  return format;
+}
+
+/** The format to read a path in: the one that `--from` names, or else its extension's, or that of its files. */
+export async function inputFormat(
+  path: string,
+  name: string | undefined,
+  signal: AbortSignal,
+): Promise<Format> {
+  const stated = name ? named(name, '--from') : formats.find((candidate) => hasExtensionOf(candidate, path));
+  if (stated) return stated;
+
+  const { store, key } = resolveLocation(path);
+  const found = new Set<Format>();
+  let exists = key !== '' && (await store.head(key, { signal })) !== undefined;
+  for await (const file of store.list(key, { signal })) {
+    exists = true;
+    const within = key === '' ? file.key : file.key.slice(key.length + 1);
+    for (const format of formats) if (isDataFile(format, within)) found.add(format);
+  }
+  const [format, other] = found;
+  if (format && !other) return format;
+  if (!exists)
+    throw new QuarrykitError('NOT_FOUND', `There are no files at ${store.locate(key)}. Check the path.`);
+  const problem =
+    format && other ? `holds both ${format.name} and ${other.name} files` : 'has no known extension';
+  throw unknownFormat(`${store.locate(key)} ${problem}.`, '--from');
+}
