@@ -54,5 +54,5 @@ export interface Format {
    * A shortcut from rows, for a format of independent lines. Its files need no common schema, so the writer
    * encodes each piece on its own, with the first of `compressions`, then joins the pieces and gzips them itself.
    */
-  encodeRows?(rows: readonly Row[]): Uint8Array;
+  encodeRows?(rows: readonly Row[], options?: { readonly firstRow?: number }): Uint8Array;
 }

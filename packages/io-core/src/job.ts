@@ -1,5 +1,4 @@
-import {
-  joinKey,
+import { type DownloadCache, joinKey,
   type Logger,
   messageOf,
   normalizeKey,
@@ -24,6 +23,8 @@ export interface JobOptions {
   /** With `store`, a key in it. Without, a path or a URI such as `s3://lake/users`. */
   readonly path: string;
   readonly store?: ObjectStore;
+  /** Where local copies of a remote store's files go. Default: a private folder among the system's temporary files. */
+  readonly cache?: DownloadCache;
   /** Stops the work. The call in progress then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;

@@ -32,6 +32,8 @@ export interface Manifest {
   readonly schema?: string;
   /** The columns that are kept in folder names, with their types. */
   readonly partitionSchema?: string;
+  /** Whether the slot was empty before. Until such a write is promoted, readers take it not to have happened. */
+  readonly isFirst: boolean;
   /** Present until every file has its final name. Whoever finds it may do the rest. */
   readonly pending?: {
     /** Where each new file waits, by its final name. */

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { copyObject, joinKey, listObjects, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import pMap from 'p-map';
 import { REQUESTS, retried } from '../job.js';
@@ -60,7 +62,7 @@ export async function settle(target: Target): Promise<Stored<Manifest> | undefin
     const manifest = await readManifest(target);
     if (!manifest?.value.pending) return manifest;
     if (await isUncontested(target, manifest.value)) await promote(target, manifest);
-    else if (round < 20) await new Promise((resolve) => setTimeout(resolve, 50));
+    else if (round < 20) await sleep(50);
     else {
       const message = `The write that ${target.store.locate(slotKey(target))} records clashes with another slot's. Try again; if its writer is gone, delete that file.`;
       throw new QuarrykitError('SLOT_CONFLICT', message, { retryable: true });
@@ -70,7 +72,7 @@ export async function settle(target: Target): Promise<Stored<Manifest> | undefin
 
 /** An attempt's id starts with its mode, so that `sweep` can tell which attempts can no longer win. */
 export function attemptId(mode: string): string {
-  return `${mode}-${crypto.randomUUID()}`;
+  return `${mode}-${randomUUID()}`;
 }
 
 /**

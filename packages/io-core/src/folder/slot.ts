@@ -88,9 +88,9 @@ export function hasExtensionOf(format: Format, name: string): boolean {
   return format.extensions.some((extension) => plain.endsWith(extension));
 }
 
-/** Whether a path within a folder is data. As in Spark, `_x=1/` is a partition and `_x/` is hidden. */
-export function isDataFile(format: Format, path: string): boolean {
-  return hasExtensionOf(format, path) && !/(^|\/)(\.|_[^/=]*(\/|$))/.test(path);
+/** Whether readers pass over a path within a folder. As in Spark, `_x/` is hidden but `_x=1/` is a partition. */
+export function isHidden(path: string): boolean {
+  return /(^|\/)(\.|_[^/=]*(\/|$))/.test(path);
 }
 
 export function relativeKey(folder: string, key: string): string {

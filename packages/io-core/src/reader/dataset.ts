@@ -20,6 +20,9 @@ import { Selection } from './selection.js';
 import type { DataFile, Snapshot } from './snapshot.js';
 import type { Sources } from './sources.js';
 
+/** How many files to download beyond the one being read. */
+const FILES_AHEAD = 3;
+
 export interface DatasetOptions extends ReaderOptions<unknown> {
   readonly format: Format;
   readonly sources: Sources;
@@ -97,6 +100,7 @@ export class Dataset {
 
   /** Each file's batches. Finish one before asking for the next. */
   async *batches(): AsyncGenerator<AsyncIterable<RecordBatch>> {
+    this.#prefetch(0);
     const described = await this.#describe();
     const pass: Pass = { schema: described?.schema, columns: new Set() };
     yield* this.#eachFile((file, source) => this.#decodeBatches(file, source, pass));
@@ -141,7 +145,18 @@ export class Dataset {
       progress.bytes += source.size;
       onProgress?.({ ...progress });
     }
-    for (const file of this.files) yield read(file, await sources.open(file));
+    for (const [index, file] of this.files.entries()) {
+      this.#prefetch(index);
+      yield sources.read(file, (source) => read(file, source));
+    }
+  }
+
+  /** A selective read of a format with footers fetches only the ranges that it needs. */
+  #prefetch(index: number): void {
+    const { format, sources } = this.#options;
+    const selects = this.#selection.named.some((name) => !fieldOf(this.#partitions.schema, name));
+    if (format.describe && (selects || this.#selection.needed)) return;
+    sources.prefetch(this.files.slice(index, index + 1 + FILES_AHEAD));
   }
 
   #decodeOptions(file: DataFile): DecodeOptions {

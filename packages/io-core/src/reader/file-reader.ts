@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { type ObjectLocation, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch, Schema } from 'apache-arrow';
+import pMap from 'p-map';
 import type { Row } from '../arrow/index.js';
 import { collectRows, DataframeType, type Scan, toRows } from '../dataframe-type.js';
 import type { Format } from '../format.js';
@@ -112,6 +113,12 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
         yield* flatten((await open()).batches());
       },
       schema: () => this.schema(),
+      localFiles: async () => {
+        const dataset = await open();
+        if (!(await dataset.isVerbatim())) return undefined;
+        const paths = await pMap(dataset.files, (file) => this.#sources.pin(file), { concurrency: 4 });
+        return { format: this.#format.name, paths };
+      },
     };
   }
 
@@ -141,7 +148,7 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
     this.#stop.abort(
       new QuarrykitError('READER_CLOSED', `The reader of ${store.locate(key)} is closed. Open a new one.`),
     );
-    await Promise.resolve();
+    await this.#sources.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {

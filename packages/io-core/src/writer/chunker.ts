@@ -31,6 +31,8 @@ export interface Output {
   readonly partitionSchema?: Schema;
 }
 
+type Schemas = Omit<Output, 'files'>;
+
 /** Deals rows out to files of at most `chunkSize`, and follows their schema as it widens. */
 export class Chunker {
   rowCount = 0;
@@ -41,8 +43,7 @@ export class Chunker {
   readonly #open = new Map<string, OpenFile>();
   readonly #ended: Promise<StagedFile>[] = [];
   readonly #partitions = new Set<string>();
-  #schema?: Schema;
-  #partitionSchema?: Schema;
+  #schemas: Schemas = {};
   #heldBytes = 0;
   #stored: Progress = { rows: 0, files: 0, bytes: 0 };
 
@@ -52,8 +53,16 @@ export class Chunker {
     this.#partitionBy = options.partitionBy ?? [];
   }
 
+  accepts(batch: RecordBatch): boolean {
+    try {
+      return Boolean(this.#widened(batch));
+    } catch {
+      return false;
+    }
+  }
+
   async addBatch(batch: RecordBatch): Promise<void> {
-    this.#follow(batch);
+    this.#schemas = this.#widened(batch);
     const parts =
       this.#partitionBy.length > 0 ? splitByPartition(batch, this.#partitionBy) : [['', batch] as const];
     for (const [partition, part] of parts) {
@@ -70,14 +79,14 @@ export class Chunker {
   }
 
   async finish(): Promise<Output> {
-    const missing = this.#partitionBy.find((name) => !this.#partitionSchema?.names.includes(name));
+    const missing = this.#partitionBy.find((name) => !this.#schemas.partitionSchema?.names.includes(name));
     if (missing !== undefined && this.rowCount > 0) {
       const message = `partitionBy names the column "${missing}", which no row has. Check its spelling.`;
       throw new QuarrykitError('COLUMN_NOT_FOUND', message);
     }
     for (const file of this.#open.values()) await this.#end(file);
     const files = await Promise.all(this.#ended);
-    return { files, schema: this.#schema, partitionSchema: this.#partitionSchema };
+    return { files, ...this.#schemas };
   }
 
   destroy(): void {
@@ -85,19 +94,20 @@ export class Chunker {
     this.#open.clear();
   }
 
-  #follow(batch: RecordBatch): void {
+  /** The schemas as they would be with this batch. */
+  #widened(batch: RecordBatch): Schemas {
     const { fields, metadata } = batch.schema;
-    const where = (): string => `The rows from row ${this.rowCount + 1} on do not fit those before them`;
+    const where = (): string => `${batch.numRows === 1 ? 'At' : 'In the batch from'} row ${this.rowCount + 1}`;
+    let { schema, partitionSchema } = this.#schemas;
     let own = batch.schema;
     if (this.#partitionBy.length > 0) {
       const keys = fields.filter(({ name }) => this.#partitionBy.includes(name));
-      this.#partitionSchema = widen(this.#partitionSchema, new Schema(keys), where);
-      own = new Schema(
-        fields.filter((field) => !keys.includes(field)),
-        metadata,
-      );
+      const rest = fields.filter((field) => !keys.includes(field));
+      partitionSchema = widen(partitionSchema, new Schema(keys), where);
+      own = new Schema(rest, metadata);
     }
-    if (!this.#encoder.writesLines) this.#schema = widen(this.#schema, own, where);
+    if (!this.#encoder.writesLines) schema = widen(schema, own, where);
+    return { schema, partitionSchema };
   }
 
   async #add(partition: string, rowCount: number, take: (start: number, end: number) => Item): Promise<void> {
@@ -141,7 +151,7 @@ export class Chunker {
 
   #flush(file: OpenFile): Promise<void> {
     this.#heldBytes -= file.heldBytes;
-    return file.flush(this.#schema);
+    return file.flush(this.#schemas.schema);
   }
 
   async #end(file: OpenFile): Promise<void> {

@@ -2,14 +2,15 @@ import { hasCode, joinKey, messageOf, QuarrykitError } from '@quarrykit/objectst
 import type { Manifest, WriterStatistics } from '../folder/manifest.js';
 import { attemptId, settle, sweep } from '../folder/promotion.js';
 import { attemptsPath, slotOf } from '../folder/slot.js';
-import { readManifest, type Target } from '../folder/target.js';
+import { locateFile, type Target } from '../folder/target.js';
 import type { Format } from '../format.js';
 import { locationOf } from '../job.js';
 import { Chunker } from './chunker.js';
 import { Encoder } from './encoder.js';
 import { Intake, type WriterInput } from './intake.js';
 import { checkWriterOptions, DEFAULT_FILE_ROWS, extensionOf, type WriterOptions } from './options.js';
-import { Publication, slotFinished } from './publication.js';
+import { Publication } from './publication.js';
+import { retainCopies } from './retain.js';
 import { Staging } from './staging.js';
 import { saveStatistics, statisticsOf } from './statistics.js';
 
@@ -128,7 +129,7 @@ export class FileWriter {
   async abort(): Promise<void> {
     const reason = new QuarrykitError(
       'WRITER_CLOSED',
-      `The writer to ${this.#place()} was aborted. Open a new one.`,
+      `The writer to ${locateFile(this.#target)} was aborted. Open a new one.`,
     );
     this.#stop.abort(reason);
     await this.#closing?.catch(() => undefined);
@@ -142,10 +143,6 @@ export class FileWriter {
     offsetOfRow: (row: number) => number,
   ): Promise<void> {
     return this.#enqueue(() => this.#intake.addEncoded(bytes, rowCount, offsetOfRow));
-  }
-
-  #place(): string {
-    return this.#target.store.locate(this.#target.folder);
   }
 
   async #fill<Result>(
@@ -163,7 +160,7 @@ export class FileWriter {
 
   #enqueue<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closing && !this.#stop.signal.aborted) {
-      const message = `The writer to ${this.#place()} is closed. Open a new one, with mode 'append' to add rows.`;
+      const message = `The writer to ${locateFile(this.#target)} is closed. Open a new one, with mode 'append' to add rows.`;
       return Promise.reject(new QuarrykitError('WRITER_CLOSED', message));
     }
     const run = async (turn: Promise<unknown>): Promise<T> => {
@@ -176,17 +173,9 @@ export class FileWriter {
         throw this.#signal.reason;
       }
     };
-    const call = run(this.#queue ?? this.#checkSlot());
+    const call = run(this.#queue ?? this.#publication.checkSlot());
     this.#queue = call;
     return call;
-  }
-
-  /** Spares the caller from producing everything only to be refused at the end. */
-  async #checkSlot(): Promise<void> {
-    if ((this.#options.mode ?? 'create') !== 'create') return;
-    const manifest = (await readManifest(this.#target))?.value;
-    if (manifest && !manifest.pending) throw slotFinished(this.#target);
-    this.#publication.interrupted = manifest;
   }
 
   #close(result: unknown): Promise<WriterStatistics> {
@@ -197,19 +186,18 @@ export class FileWriter {
       this.#discarding = Promise.resolve();
       await this.#tidy(manifest);
       const { totalRecordCount: rows } = statistics;
-      this.#options.logger?.info('Published', { folder: this.#place(), rows, files: output.files.length });
+      this.#options.logger?.info('Published', { folder: locateFile(this.#target), rows, files: output.files.length });
       return statistics;
     }));
   }
 
   /** The rows are safe by now, so trouble here is no reason to fail the write. */
   async #tidy(manifest: Manifest): Promise<void> {
-    const chores = [
-      sweep(this.#target, manifest),
-      saveStatistics(this.#target, manifest),
-      this.#staging.release(),
-    ];
-    await Promise.all(chores.map((chore) => chore.catch((error: unknown) => this.#warn(error))));
+    const { retainLocalCopy, cache } = this.#options;
+    const warn = (error: unknown): void => this.#warn(error);
+    if (retainLocalCopy) await retainCopies(this.#target, manifest, this.#staging, cache).catch(warn);
+    const chores = [sweep(this.#target, manifest), saveStatistics(this.#target, manifest), this.#staging.release()];
+    await Promise.all(chores.map((chore) => chore.catch(warn)));
   }
 
   #discard(reason: unknown): Promise<void> {
@@ -222,7 +210,7 @@ export class FileWriter {
 
   #warn(error: unknown): void {
     this.#options.logger?.warn('Could not tidy up after a write', {
-      folder: this.#place(),
+      folder: locateFile(this.#target),
       error: messageOf(error),
     });
   }

@@ -6,6 +6,7 @@ import { DataframeType, isRecordBatch, isTable, ROWS_PER_TURN } from '../datafra
 import type { Format } from '../format.js';
 import { fieldOf, withDeclared } from '../schemas.js';
 import type { Chunker, Output } from './chunker.js';
+import { copyRows } from './copy-rows.js';
 import type { EncodingOptions } from './options.js';
 
 /** A row, an array of rows, an Arrow table or batch, a frame of the writer's `dataframeType`, or a stream of those. */
@@ -15,6 +16,11 @@ interface IntakeOptions extends EncodingOptions {
   readonly partitionBy?: readonly string[];
   readonly signal?: AbortSignal;
 }
+
+/** A batch has a fixed cost, so once a caller has made many writes of a few rows, they gather before conversion. */
+const FEW_ROWS = 256;
+const MANY_WRITES = 32;
+const GATHERED_ROWS = 2048;
 
 function isStream(data: object): data is Iterable<unknown> | AsyncIterable<unknown> {
   return Symbol.asyncIterator in data || Symbol.iterator in data;
@@ -33,6 +39,8 @@ export class Intake {
   readonly #format: Format;
   readonly #chunker: Chunker;
   readonly #options: IntakeOptions;
+  #smallWrites = 0;
+  #gathered: Row[] = [];
 
   constructor(format: Format, chunker: Chunker, options: IntakeOptions) {
     this.#format = format;
@@ -41,7 +49,7 @@ export class Intake {
   }
 
   get rowCount(): number {
-    return this.#chunker.rowCount;
+    return this.#chunker.rowCount + this.#gathered.length;
   }
 
   async add(data: unknown): Promise<void> {
@@ -72,6 +80,7 @@ export class Intake {
 
   async finish(): Promise<Output> {
     const { schema } = this.#options;
+    await this.#convertGathered();
     if (schema && this.rowCount === 0) await this.#chunker.addBatch(batchFromRows([], { schema }));
     return this.#chunker.finish();
   }
@@ -86,6 +95,7 @@ export class Intake {
   }
 
   async #addBatch(batch: RecordBatch): Promise<void> {
+    await this.#convertGathered();
     const schema = withDeclared(batch.schema, this.#options.schema);
     const extra = schema !== batch.schema && batch.schema.fields.find(({ name }) => !fieldOf(schema, name));
     if (extra) {
@@ -96,14 +106,36 @@ export class Intake {
   }
 
   async #addRows(rows: readonly Row[]): Promise<void> {
-    const { schema, signal } = this.#options;
+    if (this.#takesLines()) {
+      const encode = (some: readonly Row[]): Promise<void> =>
+        this.#chunker.addLines(some.length, (start, end) =>
+          this.#format.encodeRows!(some.slice(start, end), { firstRow: this.#chunker.rowCount }),
+        );
+      return this.#inTurns(rows, encode);
+    }
+    const copies = rows.length < FEW_ROWS && ++this.#smallWrites > MANY_WRITES && copyRows(rows);
+    if (copies && this.#gathered.push(...copies) < GATHERED_ROWS) return;
+    await this.#convertGathered();
+    if (!copies) await this.#inTurns(rows, (some) => this.#convert(some));
+  }
+
+  async #inTurns(rows: readonly Row[], add: (rows: readonly Row[]) => Promise<void>): Promise<void> {
     for (let start = 0; start < rows.length; start += ROWS_PER_TURN) {
       if (start > 0) await setImmediate();
-      signal?.throwIfAborted();
-      const some = rows.slice(start, start + ROWS_PER_TURN);
-      const encode = (from: number, to: number): Uint8Array => this.#format.encodeRows!(some.slice(from, to));
-      if (this.#takesLines()) await this.#chunker.addLines(some.length, encode);
-      else await this.#chunker.addBatch(batchFromRows(some, { schema, firstRow: this.#chunker.rowCount }));
+      this.#options.signal?.throwIfAborted();
+      await add(rows.slice(start, start + ROWS_PER_TURN));
     }
+  }
+
+  async #convertGathered(): Promise<void> {
+    if (this.#gathered.length > 0) await this.#convert(this.#gathered.splice(0));
+  }
+
+  async #convert(rows: readonly Row[]): Promise<void> {
+    const batch = batchFromRows(rows, { schema: this.#options.schema, firstRow: this.#chunker.rowCount });
+    if (rows.length === 1 || this.#chunker.accepts(batch)) return this.#chunker.addBatch(batch);
+    // Halving leads to the very row that does not go with those before it, for the error to name.
+    await this.#convert(rows.slice(0, rows.length >> 1));
+    await this.#convert(rows.slice(rows.length >> 1));
   }
 }
