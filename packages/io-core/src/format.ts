@@ -53,6 +53,7 @@ export interface Format {
   /**
    * A shortcut from rows, for a format of independent lines. Its files need no common schema, so the writer
    * encodes each piece on its own, with the first of `compressions`, then joins the pieces and gzips them itself.
+   * Messages count rows after `firstRow`.
    */
-  encodeRows?(rows: readonly Row[], options?: { readonly firstRow?: number }): Uint8Array;
+  encodeRows?(rows: readonly Row[], firstRow?: number): Uint8Array;
 }

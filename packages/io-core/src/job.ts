@@ -1,4 +1,6 @@
-import { type DownloadCache, joinKey,
+import {
+  type DownloadCache,
+  joinKey,
   type Logger,
   messageOf,
   normalizeKey,
@@ -74,8 +76,8 @@ export function retried<T>(
   { signal, logger }: Pick<JobOptions, 'signal' | 'logger'>,
 ): Promise<T> {
   return pRetry(call, {
-    retries: 3,
-    minTimeout: 100,
+    retries: 2,
+    minTimeout: 150,
     factor: 3,
     randomize: true,
     signal,

@@ -1,7 +1,14 @@
 import { posix } from 'node:path';
 import { joinKey, listObjects, type Logger, type ObjectInfo, type ObjectStore } from '@quarrykit/objectstore';
 import pMap from 'p-map';
-import { folderOfManifest, hasExtensionOf, isHidden, likelyOwnersOf, manifestKey, relativeKey } from '../folder/slot.js';
+import {
+  folderOfManifest,
+  hasExtensionOf,
+  isHidden,
+  likelyOwnersOf,
+  manifestKey,
+  relativeKey,
+} from '../folder/slot.js';
 import type { Format } from '../format.js';
 import { REQUESTS } from '../job.js';
 
@@ -29,13 +36,18 @@ function homeOf(key: string): string {
 }
 
 /** Asks only about the named files and their slots, so it costs the same in a folder of any size. */
-async function lookAtNamed({ store, key: root, format, signal }: Search, names: readonly string[]): Promise<Listing> {
+async function lookAtNamed(
+  { store, key: root, format, signal }: Search,
+  names: readonly string[],
+): Promise<Listing> {
   const headAll = async (keys: string[]): Promise<Map<string, ObjectInfo>> => {
     const found = await pMap(new Set(keys), (key) => store.head(key, { signal }), REQUESTS);
     return new Map(found.flatMap((info) => (info ? [[info.key, info]] : [])));
   };
   const keys = names.map((name) => joinKey(root, name));
-  const slots = keys.flatMap((key) => likelyOwnersOf(key).map((slot) => manifestKey(homeOf(key), format, slot)));
+  const slots = keys.flatMap((key) =>
+    likelyOwnersOf(key).map((slot) => manifestKey(homeOf(key), format, slot)),
+  );
   const [data, manifests] = await Promise.all([headAll(keys), headAll(slots)]);
   return { data, manifests, others: [] };
 }

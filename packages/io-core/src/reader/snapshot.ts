@@ -35,23 +35,41 @@ interface SlotView {
 function notFound({ store, key, format }: Search, { others, manifests }: Listing): QuarrykitError {
   const other = others.find((name) => !isHidden(name));
   let hint = 'Check the path and the store.';
-  if (manifests.size > 0 || others.some((name) => /(^|\/)_attempts\//.test(name))) hint = 'A write there has not finished.';
+  if (manifests.size > 0 || others.some((name) => /(^|\/)_attempts\//.test(name)))
+    hint = 'A write there has not finished.';
   else if (other) hint = `It holds other files, such as ${other}: is this the right reader?`;
-  return new QuarrykitError('NOT_FOUND', `There are no ${format.name} files at ${store.locate(key)}. ${hint}`);
+  return new QuarrykitError(
+    'NOT_FOUND',
+    `There are no ${format.name} files at ${store.locate(key)}. ${hint}`,
+  );
 }
 
-async function readSlots({ store, format, signal }: Search, before: Listing, after: Listing): Promise<SlotView[] | undefined> {
+async function readSlots(
+  { store, format, signal }: Search,
+  before: Listing,
+  after: Listing,
+): Promise<SlotView[] | undefined> {
   const view = async (key: string): Promise<SlotView | undefined> => {
     const stored = await readStored<Manifest>(store, key, { signal });
     const isSteady = stored?.etag === before.manifests.get(key)?.etag;
-    return stored && { key, manifest: stored.value, isSteady, keyOf: (name) => joinKey(folderOfManifest(key, format), name) };
+    return (
+      stored && {
+        key,
+        manifest: stored.value,
+        isSteady,
+        keyOf: (name) => joinKey(folderOfManifest(key, format), name),
+      }
+    );
   };
   const slots = await pMap(after.manifests.keys(), view, REQUESTS);
   return slots.every((slot) => slot !== undefined) ? slots : undefined;
 }
 
 function inNaturalOrder(keys: Iterable<string>): string[] {
-  const padded = [...keys].map((key) => ({ key, order: key.replace(/\d+/g, (digits) => digits.padStart(20, '0')) }));
+  const padded = [...keys].map((key) => ({
+    key,
+    order: key.replace(/\d+/g, (digits) => digits.padStart(20, '0')),
+  }));
   return padded.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ key }) => key);
 }
 
@@ -59,16 +77,23 @@ function inNaturalOrder(keys: Iterable<string>): string[] {
  * What two listings agree on, or undefined if a write took effect between them. No listing is atomic, but whatever is
  * the same in two that follow each other was so at the moment between them.
  */
-async function reconcile(search: Search, before: Listing, after: Listing, wait: boolean): Promise<Snapshot | undefined> {
+async function reconcile(
+  search: Search,
+  before: Listing,
+  after: Listing,
+  wait: boolean,
+): Promise<Snapshot | undefined> {
   const { store, key: root, fileNames, signal, logger } = search;
   const wanted = fileNames && new Set(fileNames.map((name) => joinKey(root, name)));
   const slots = await readSlots(search, before, after);
   if (!slots) return undefined;
 
   // A slot's first write, while it is under way, is simply later than this snapshot.
-  const isLater = ({ manifest, isSteady }: SlotView): boolean => manifest.isFirst && (!isSteady || !!manifest.pending);
+  const isLater = ({ manifest, isSteady }: SlotView): boolean =>
+    manifest.isFirst && (!isSteady || !!manifest.pending);
   const chosen = new Map(before.data);
-  for (const { manifest, keyOf } of slots.filter(isLater)) for (const { name } of manifest.files) chosen.delete(keyOf(name));
+  for (const { manifest, keyOf } of slots.filter(isLater))
+    for (const { name } of manifest.files) chosen.delete(keyOf(name));
   if ([...chosen].some(([key, { etag }]) => after.data.get(key)?.etag !== etag)) return undefined;
 
   const manifests = [];
@@ -89,7 +114,8 @@ async function reconcile(search: Search, before: Listing, after: Listing, wait: 
         const message = `${store.locate(keyOf(name))} is missing from a finished write. Restore it, or delete ${store.locate(key)} to read the folder as it is.`;
         throw new QuarrykitError('FILE_MISSING', message);
       }
-      if (info.size !== size) logger?.warn('A file was changed after it was written', { file: store.locate(info.key) });
+      if (info.size !== size)
+        logger?.warn('A file was changed after it was written', { file: store.locate(info.key) });
       chosen.set(keyOf(name), info);
     }
   }

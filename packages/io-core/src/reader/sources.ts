@@ -1,5 +1,11 @@
 import { basename, dirname } from 'node:path';
-import { DownloadCache, type Lease, localStore, type ObjectStore, QuarrykitError } from '@quarrykit/objectstore';
+import {
+  DownloadCache,
+  type Lease,
+  localStore,
+  type ObjectStore,
+  QuarrykitError,
+} from '@quarrykit/objectstore';
 import { explainChange, storeSource } from '../byte-source.js';
 import type { ByteSource } from '../format.js';
 import { type JobOptions, retried } from '../job.js';
@@ -62,7 +68,9 @@ export class Sources {
     const { signal } = this.#options;
     signal.throwIfAborted();
     const name = this.#store.locate(file.info.key);
-    const lease = this.#store.localPath ? undefined : await (this.#downloads.get(file)?.lease ?? this.#peek(file));
+    const lease = this.#store.localPath
+      ? undefined
+      : await (this.#downloads.get(file)?.lease ?? this.#peek(file));
     if (!lease) return storeSource(this.#store, file.info, { signal });
     const folder = localStore(dirname(lease.path));
     const info = await folder.head(basename(lease.path), { signal });

@@ -97,7 +97,8 @@ export class Chunker {
   /** The schemas as they would be with this batch. */
   #widened(batch: RecordBatch): Schemas {
     const { fields, metadata } = batch.schema;
-    const where = (): string => `${batch.numRows === 1 ? 'At' : 'In the batch from'} row ${this.rowCount + 1}`;
+    const where = (): string =>
+      `${batch.numRows === 1 ? 'At' : 'In the batch from'} row ${this.rowCount + 1}`;
     let { schema, partitionSchema } = this.#schemas;
     let own = batch.schema;
     if (this.#partitionBy.length > 0) {

@@ -41,7 +41,10 @@ export class Draft {
   }
 
   /** The attempt's files, each in one piece of this schema, by the names that they take from `position` on. */
-  async named(schema: Schema | undefined, position = 0): Promise<{ name: string; rowCount: number; info: ObjectInfo }[]> {
+  async named(
+    schema: Schema | undefined,
+    position = 0,
+  ): Promise<{ name: string; rowCount: number; info: ObjectInfo }[]> {
     const merge = async (file: StagedFile): Promise<StagedFile> => ({
       ...file,
       pieces: [await this.#attempt.encoder.merge(file.pieces, schema)],
@@ -57,7 +60,8 @@ export class Draft {
   async after(previous: Manifest | undefined): Promise<Contents & Pick<Manifest, 'isFirst' | 'pending'>> {
     const { folder, format, slot } = this.#target;
     const before: Contents = previous ?? { files: await this.#unclaimedFiles() };
-    const kept: Contents = this.#attempt.mode === 'append' && before.files.length > 0 ? before : { files: [] };
+    const kept: Contents =
+      this.#attempt.mode === 'append' && before.files.length > 0 ? before : { files: [] };
     const partitionSchema = this.#extend(kept.partitionSchema, this.#output.partitionSchema);
     let schema = this.#extend(kept.schema, this.#output.schema);
     if (schema && format.describe && kept.files.length + this.#files.length > 0)
@@ -66,7 +70,10 @@ export class Draft {
     const position = kept.files.reduce((most, { name }) => Math.max(most, slot.positionOf(name)! + 1), 0);
     const added = await this.named(schema, position);
     const staged = await this.#rewrite(kept, schema);
-    const files: ManifestFile[] = kept.files.map((file) => ({ ...file, size: staged.get(file.name)?.size ?? file.size }));
+    const files: ManifestFile[] = kept.files.map((file) => ({
+      ...file,
+      size: staged.get(file.name)?.size ?? file.size,
+    }));
     for (const { name, rowCount, info } of added) {
       staged.set(name, info);
       files.push({ name, size: info.size, rowCount, attempt: this.#attempt.id });

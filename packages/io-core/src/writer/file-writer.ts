@@ -186,7 +186,11 @@ export class FileWriter {
       this.#discarding = Promise.resolve();
       await this.#tidy(manifest);
       const { totalRecordCount: rows } = statistics;
-      this.#options.logger?.info('Published', { folder: locateFile(this.#target), rows, files: output.files.length });
+      this.#options.logger?.info('Published', {
+        folder: locateFile(this.#target),
+        rows,
+        files: output.files.length,
+      });
       return statistics;
     }));
   }
@@ -196,7 +200,11 @@ export class FileWriter {
     const { retainLocalCopy, cache } = this.#options;
     const warn = (error: unknown): void => this.#warn(error);
     if (retainLocalCopy) await retainCopies(this.#target, manifest, this.#staging, cache).catch(warn);
-    const chores = [sweep(this.#target, manifest), saveStatistics(this.#target, manifest), this.#staging.release()];
+    const chores = [
+      sweep(this.#target, manifest),
+      saveStatistics(this.#target, manifest),
+      this.#staging.release(),
+    ];
     await Promise.all(chores.map((chore) => chore.catch(warn)));
   }
 

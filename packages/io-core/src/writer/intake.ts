@@ -109,7 +109,7 @@ export class Intake {
     if (this.#takesLines()) {
       const encode = (some: readonly Row[]): Promise<void> =>
         this.#chunker.addLines(some.length, (start, end) =>
-          this.#format.encodeRows!(some.slice(start, end), { firstRow: this.#chunker.rowCount }),
+          this.#format.encodeRows!(some.slice(start, end), this.#chunker.rowCount),
         );
       return this.#inTurns(rows, encode);
     }

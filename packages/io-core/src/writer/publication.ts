@@ -56,7 +56,12 @@ export class Publication {
 
       let manifest: Manifest;
       try {
-        manifest = { version: MANIFEST_VERSION, attempt: id, ...record, ...(await draft.after(previous?.value)) };
+        manifest = {
+          version: MANIFEST_VERSION,
+          attempt: id,
+          ...record,
+          ...(await draft.after(previous?.value)),
+        };
       } catch (error) {
         // A rival in this slot takes the names, and sweeps this attempt's files away.
         if (signal.aborted || (await readManifest(this.#target))?.etag === previous?.etag) throw error;
@@ -83,7 +88,9 @@ export class Publication {
       return hash.digest('hex');
     };
     // Rows that cannot take the winner's schema are not its rows.
-    const ours = await draft.named(winner.schema ? parseSchema(winner.schema) : undefined).catch(() => undefined);
+    const ours = await draft
+      .named(winner.schema ? parseSchema(winner.schema) : undefined)
+      .catch(() => undefined);
     if (ours?.length !== winner.files.length) return false;
     const digests = await Promise.all([
       digest(ours.map(({ name, info }) => ({ name, key: info.key }))),
@@ -108,11 +115,17 @@ export class Publication {
     } catch (cause) {
       const message = `The rows for ${locateFile(this.#target)} are stored, but not all of their files have their final names. The next writer of this slot will finish that. ${messageOf(cause)}`;
       // Appending again would double the rows.
-      throw new QuarrykitError('PUBLISH_INCOMPLETE', message, { cause, retryable: this.#attempt.mode !== 'append' });
+      throw new QuarrykitError('PUBLISH_INCOMPLETE', message, {
+        cause,
+        retryable: this.#attempt.mode !== 'append',
+      });
     }
   }
 
-  async #claim(manifest: Manifest, previous: Stored<Manifest> | undefined): Promise<Stored<Manifest> | undefined> {
+  async #claim(
+    manifest: Manifest,
+    previous: Stored<Manifest> | undefined,
+  ): Promise<Stored<Manifest> | undefined> {
     const [{ store }, key] = [this.#target, slotKey(this.#target)];
     const condition = previous ? { ifMatch: previous.etag } : { ifAbsent: true };
     try {
