@@ -33,10 +33,17 @@ export function storeSource(
       }
     },
     async *stream() {
+      const chunks = store.get(key, { ifMatch: etag, signal })[Symbol.asyncIterator]();
+      // An iterator that its caller dropped halfway would otherwise keep its file or connection open.
+      const release = (): void => void chunks.return?.().catch(() => undefined);
+      signal?.addEventListener('abort', release);
       try {
-        yield* store.get(key, { ifMatch: etag, signal });
+        yield* { [Symbol.asyncIterator]: () => chunks };
+        signal?.throwIfAborted();
       } catch (error) {
         throw explainChange(error, name);
+      } finally {
+        signal?.removeEventListener('abort', release);
       }
     },
   };

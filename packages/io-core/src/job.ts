@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import {
   type DownloadCache,
   joinKey,
@@ -70,21 +71,29 @@ function isTransient(error: Error): boolean {
   return (error as { retryable?: boolean }).retryable ?? error.name !== 'AbortError';
 }
 
-/** Repeats a store call that is safe to repeat, through a few seconds of trouble. */
+/** Repeats a store call that is safe to repeat. The call itself heeds `signal`. */
 export function retried<T>(
   call: () => Promise<T>,
   { signal, logger }: Pick<JobOptions, 'signal' | 'logger'>,
 ): Promise<T> {
+  // Given the signal, pRetry would throw away a result that arrives after an abort, such as a lease to release.
   return pRetry(call, {
     retries: 2,
     minTimeout: 150,
     factor: 3,
     randomize: true,
-    signal,
     shouldRetry({ error, attemptNumber }) {
-      if (!isTransient(error) || signal?.aborted) return false;
+      signal?.throwIfAborted();
+      if (!isTransient(error)) return false;
       logger?.warn('Retrying a store call', { attempt: attemptNumber, error: messageOf(error) });
       return true;
     },
   });
+}
+
+/** A signal for a job's many requests, which either the user or the job itself aborts. */
+export function jobSignal(own: AbortController, given: AbortSignal | undefined): AbortSignal {
+  const signal = given ? AbortSignal.any([given, own.signal]) : own.signal;
+  setMaxListeners(0, signal);
+  return signal;
 }

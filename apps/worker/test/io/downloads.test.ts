@@ -15,7 +15,8 @@ describe.skipIf(!minio)('reading from MinIO', async () => {
   const proxy = await startFaultProxy(minio.endpoint);
   afterAll(() => proxy.stop());
   beforeEach(() => void (proxy.fault = () => undefined));
-  const newStore = () => openStore(minio.newUri(), { ...minio.options, endpoint: proxy.endpoint, maxAttempts: 1 });
+  const newStore = () =>
+    openStore(minio.newUri(), { ...minio.options, endpoint: proxy.endpoint, maxAttempts: 1 });
 
   /** The requests for data files' bytes that `work` makes. */
   async function fetches(work: () => Promise<unknown>) {
@@ -23,24 +24,29 @@ describe.skipIf(!minio)('reading from MinIO', async () => {
     await work();
     return proxy.requests.filter(({ method, url }) => method === 'GET' && /\/chunk-\d+-part/.test(url));
   }
-  const chunksOf = (requests: { url: string }[]) => [...new Set(requests.map(({ url }) => /chunk-(\d+)/.exec(url)![1]))].sort();
+  const chunksOf = (requests: { url: string }[]) =>
+    [...new Set(requests.map(({ url }) => /chunk-(\d+)/.exec(url)![1]))].sort();
 
   describe.each(formats)('$format', ({ Reader, Writer, extension }) => {
     test('kept downloads and retained uploads are not fetched again', async () => {
       const [store, cache] = [newStore(), newCache()];
       await Writer.use({ path, store, cache, chunkSize: 2 }, (it) => it.write(users(12)));
       expect(filesIn(cache)).toEqual([]);
-      expect(chunksOf(await fetches(() => readAll(new Reader({ path, store, cache, cleanupOnClose: false }))))).toHaveLength(6);
+      expect(
+        chunksOf(await fetches(() => readAll(new Reader({ path, store, cache, cleanupOnClose: false })))),
+      ).toHaveLength(6);
       expect(await fetches(() => readAll(new Reader({ path, store, cache })))).toEqual([]);
 
       await Writer.use({ path: 'kept', store, cache, retainLocalCopy: true }, (it) => it.write(users(3)));
-      const read = async () => expect(await readAll(new Reader({ path: 'kept', store, cache }))).toEqual(users(3));
+      const read = async () =>
+        expect(await readAll(new Reader({ path: 'kept', store, cache }))).toEqual(users(3));
       expect(await fetches(read)).toEqual([]);
     });
 
     test('a cache with some of the files, or older ones, still gives all of them, current', async () => {
       const [store, cache] = [newStore(), newCache()];
-      const write = (chunkStart: number, rows: object[]) => Writer.use({ path, store, chunkStart, mode: 'overwrite' }, (it) => it.write(rows));
+      const write = (chunkStart: number, rows: object[]) =>
+        Writer.use({ path, store, chunkStart, mode: 'overwrite' }, (it) => it.write(rows));
       await write(0, users(2));
       await write(1, users(2, 50));
       await readAll(new Reader({ path, store, cache, cleanupOnClose: false }));
@@ -77,7 +83,8 @@ describe.skipIf(!minio)('reading from MinIO', async () => {
       const store = newStore();
       const rows = users(3).map((user) => ({ ...user, year: 2023 + user.id }));
       await Writer.use({ path, store, partitionBy: ['year'] }, (it) => it.write(rows));
-      const read = async () => expect(await readAll(new Reader({ path, store, filter: [['year', '>', 2024]] }))).toEqual([rows[2]]);
+      const read = async () =>
+        expect(await readAll(new Reader({ path, store, filter: [['year', '>', 2024]] }))).toEqual([rows[2]]);
       expect(chunksOf(await fetches(read))).toEqual(['2']);
     });
 
@@ -86,7 +93,8 @@ describe.skipIf(!minio)('reading from MinIO', async () => {
       await Writer.use({ path, store }, (it) => it.write(users(3)));
       await using reader = new Reader({ path, store });
       for (const refused of ['', extension]) {
-        proxy.fault = ({ url }) => (url.includes(refused) ? { status: 403, code: 'AccessDenied' } : undefined);
+        proxy.fault = ({ url }) =>
+          url.includes(refused) ? { status: 403, code: 'AccessDenied' } : undefined;
         await expect(reader.read()).rejects.toMatchObject({ code: 'ACCESS_DENIED' });
       }
       proxy.fault = () => undefined;
@@ -98,15 +106,24 @@ describe.skipIf(!minio)('reading from MinIO', async () => {
     const store = newStore();
     const rows = users(200_000).map(({ id }) => {
       const noise = randomBytes(44);
-      return { id, ...Object.fromEntries(Array.from({ length: 11 }, (_, c) => [`c${c}`, noise.readInt32LE(c * 4)])) };
+      return {
+        id,
+        ...Object.fromEntries(Array.from({ length: 11 }, (_, c) => [`c${c}`, noise.readInt32LE(c * 4)])),
+      };
     });
     await ParquetFileWriter.use({ path, store }, (it) => it.write(rows));
     const size = (await listObjects(store, path)).reduce((sum, info) => sum + info.size, 0);
-    const share = async (work: () => Promise<unknown>) => (await fetches(work)).reduce((sum, it) => sum + it.responseBytes, 0) / size;
-    const read = (options: object) => readAll(new ParquetFileReader({ path, store, dataframeType: DataframeType.arrow, ...options }));
+    const share = async (work: () => Promise<unknown>) =>
+      (await fetches(work)).reduce((sum, it) => sum + it.responseBytes, 0) / size;
+    const read = (options: object) =>
+      readAll(new ParquetFileReader({ path, store, dataframeType: DataframeType.arrow, ...options }));
 
-    expect(await share(async () => expect((await read({ columns: ['c3'] })).numRows).toBe(200_000))).toBeLessThan(0.15);
-    expect(await share(async () => expect((await read({ filter: [['id', '=', 7]] })).numRows).toBe(1))).toBeLessThan(0.35);
+    expect(
+      await share(async () => expect((await read({ columns: ['c3'] })).numRows).toBe(200_000)),
+    ).toBeLessThan(0.15);
+    expect(
+      await share(async () => expect((await read({ filter: [['id', '=', 7]] })).numRows).toBe(1)),
+    ).toBeLessThan(0.35);
     await using reader = new ParquetFileReader({ path, store });
     expect(await share(async () => expect(await reader.countRows()).toBe(200_000))).toBeLessThan(0.05);
   });

@@ -16,8 +16,8 @@ function writeInChild(settings: object, limits = '') {
   mkdirSync(TMPDIR);
   const args = ['-c', `${limits} exec "$@"`, 'sh', process.execPath, script, JSON.stringify(settings)];
   return new Promise<string>((resolve) =>
-    execFile('sh', args, { env: { ...process.env, TMPDIR } }, (error, stdout, stderr) =>
-      resolve(error?.signal ?? (stdout + stderr).trim()),
+    execFile('sh', args, { env: { ...process.env, TMPDIR } }, (error, stdout) =>
+      resolve(error?.signal ?? error?.message ?? stdout.trim()),
     ),
   );
 }
@@ -57,31 +57,40 @@ describe.each(formats)('$format', ({ format, Reader, Writer }) => {
       const location = newLocation();
       const store = openStore(location, storeOptions);
       await write(store, users(45, 100));
-      expect(await writeInChild({ location, storeOptions, format, changes, mode: 'overwrite' })).toBe('SIGKILL');
+      expect(await writeInChild({ location, storeOptions, format, changes, mode: 'overwrite' })).toBe(
+        'SIGKILL',
+      );
       expect(await read(store)).toEqual(rows);
       await write(store, users(25), { mode: 'overwrite' });
       expect(await read(store)).toEqual(users(25));
     });
   });
 
-  test.each(places)('a disk that takes no more leaves nothing in $place', async ({ newLocation, storeOptions }) => {
-    const location = newLocation();
-    const store = openStore(location, storeOptions);
-    const settings = { location, storeOptions, format, rowCount: 20_000, chunkSize: 15_000 };
-    expect(await writeInChild(settings, 'ulimit -f 64;')).toBe('STORE_FULL');
-    expect(await keysIn(store)).toEqual([]);
-    expect(await writeInChild(settings)).toBe('');
-    expect(await read(store)).toEqual(users(20_000));
-  });
+  test.each(places)(
+    'a disk that takes no more leaves nothing in $place',
+    async ({ newLocation, storeOptions }) => {
+      const location = newLocation();
+      const store = openStore(location, storeOptions);
+      const settings = { location, storeOptions, format, rowCount: 20_000, chunkSize: 15_000 };
+      expect(await writeInChild(settings, 'ulimit -f 64;')).toBe('STORE_FULL');
+      expect(await keysIn(store)).toEqual([]);
+      expect(await writeInChild(settings)).toBe('');
+      expect(await read(store)).toEqual(users(20_000));
+    },
+  );
 
   test('`once` finishes a publication that was cut off, and `use` does not pass other rows off as written', async () => {
     for (const adopts of [true, false]) {
       const store = openStore(newFolder());
       const failing = intercepted(store, (call, key) => {
-        if (call === 'copy' && key.includes('chunk-1')) throw Object.assign(new Error('gone'), { retryable: false });
+        if (call === 'copy' && key.includes('chunk-1'))
+          throw Object.assign(new Error('gone'), { retryable: false });
       });
       const attempt = (store: typeof failing, result: string) =>
-        Writer.once({ path, store, chunkSize: 10 }, async (writer) => (await writer.write(users(25)), result));
+        Writer.once(
+          { path, store, chunkSize: 10 },
+          async (writer) => (await writer.write(users(25)), result),
+        );
       await expect(attempt(failing, 'first')).rejects.toMatchObject({ code: 'PUBLISH_INCOMPLETE' });
       if (adopts) expect((await attempt(store, 'second')).result).toBe('first');
       else await expect(write(store, users(25, 100))).rejects.toMatchObject({ code: 'SLOT_FINISHED' });
@@ -93,17 +102,22 @@ describe.each(formats)('$format', ({ format, Reader, Writer }) => {
     if (!minio) return;
     const proxy = await startFaultProxy(minio.endpoint);
     afterAll(() => proxy.stop());
-    const newStore = () => openStore(minio.newUri(), { ...minio.options, endpoint: proxy.endpoint, maxAttempts: 1 });
+    const newStore = () =>
+      openStore(minio.newUri(), { ...minio.options, endpoint: proxy.endpoint, maxAttempts: 1 });
 
-    test.each(['drop', 'lose-response'] as const)('every first try at a change fails (%s), and an append lands once', async (fault) => {
-      const store = newStore();
-      const tried = new Set<string>();
-      proxy.fault = ({ method, url }) => (method === 'PUT' && tried.size < tried.add(url).size ? fault : undefined);
-      await write(store, users(15));
-      tried.clear();
-      await write(store, users(10, 15), { mode: 'append' });
-      expect(await read(store)).toEqual(users(25));
-    });
+    test.each(['drop', 'lose-response'] as const)(
+      'every first try at a change fails (%s), and an append lands once',
+      async (fault) => {
+        const store = newStore();
+        const tried = new Set<string>();
+        proxy.fault = ({ method, url }) =>
+          method === 'PUT' && tried.size < tried.add(url).size ? fault : undefined;
+        await write(store, users(15));
+        tried.clear();
+        await write(store, users(10, 15), { mode: 'append' });
+        expect(await read(store)).toEqual(users(25));
+      },
+    );
 
     test('uploads that keep failing publish nothing, and a retry is right', async () => {
       const store = newStore();

@@ -7,7 +7,16 @@ import { parquet, ParquetFileReader, ParquetFileWriter } from '@quarrykit/io-par
 import { programPath } from '@quarrykit/test-servers';
 import { Float64, Int32, Utf8 } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
-import { dataKeysIn, formats, keysIn, minioForFile, newFolder, placesWith, readAll, users } from './setting.js';
+import {
+  dataKeysIn,
+  formats,
+  keysIn,
+  minioForFile,
+  newFolder,
+  placesWith,
+  readAll,
+  users,
+} from './setting.js';
 
 const minio = await minioForFile();
 const python = programPath('python');
@@ -19,8 +28,11 @@ const writeParquet = (options: ConstructorParameters<typeof ParquetFileWriter>[0
 describe.each(placesWith(minio))('one schema for a Parquet folder in $place', ({ newStore }) => {
   const path = 'out';
   async function schemasIn(store: ReturnType<typeof newStore>) {
-    const schemaOf = async (path: string) => (await readAll(new ParquetFileReader({ path, store, dataframeType: arrow }))).schema;
-    return new Set((await Promise.all((await dataKeysIn(store)).map(schemaOf))).map(({ fields }) => fields.join(', ')));
+    const schemaOf = async (path: string) =>
+      (await readAll(new ParquetFileReader({ path, store, dataframeType: arrow }))).schema;
+    return new Set(
+      (await Promise.all((await dataKeysIn(store)).map(schemaOf))).map(({ fields }) => fields.join(', ')),
+    );
   }
 
   test.each([null, 1])('%s, then 2.5, is a double in every file', async (first) => {
@@ -35,21 +47,28 @@ describe.each(placesWith(minio))('one schema for a Parquet folder in $place', ({
     await writeParquet({ path, store }, { x: 1 });
     await writeParquet({ path, store, mode: 'append' }, { x: 2.5, y: 'new' });
     expect(await schemasIn(store)).toEqual(new Set(['x: Float64, y: Utf8']));
-    expect(await readAll(new ParquetFileReader({ path, store }))).toEqual([{ x: 1, y: null }, { x: 2.5, y: 'new' }]);
+    expect(await readAll(new ParquetFileReader({ path, store }))).toEqual([
+      { x: 1, y: null },
+      { x: 2.5, y: 'new' },
+    ]);
   });
 
   test("a second writer takes the folder's schema, or fails and points to `schema`", async () => {
     const store = newStore();
     await writeParquet({ path, store, chunkStart: 0 }, { x: 2.5, y: 1 });
     await writeParquet({ path, store, chunkStart: 1 }, { x: 1 });
-    await expect(writeParquet({ path, store, chunkStart: 2 }, { y: 1.5 })).rejects.toThrow(/"y" is Float64 here and Int64 there.*`schema`/);
+    await expect(writeParquet({ path, store, chunkStart: 2 }, { y: 1.5 })).rejects.toThrow(
+      /"y" is Float64 here and Int64 there.*`schema`/,
+    );
     expect(await schemasIn(store)).toEqual(new Set(['x: Float64, y: Int64']));
   });
 
   test('writers that race with different schemas never both win', async () => {
     for (let round = 0; round < 4; round++) {
       const store = newStore();
-      const writes = [1, 'a', true, 2.5].map((x, chunkStart) => writeParquet({ path, store, chunkStart }, { x }));
+      const writes = [1, 'a', true, 2.5].map((x, chunkStart) =>
+        writeParquet({ path, store, chunkStart }, { x }),
+      );
       const outcomes = await Promise.allSettled(writes);
       expect(outcomes.some(({ status }) => status === 'fulfilled')).toBe(true);
       for (const it of outcomes) if (it.status === 'rejected') expect(it.reason.code).toBe('SCHEMA_MISMATCH');
@@ -61,7 +80,9 @@ describe.each(placesWith(minio))('one schema for a Parquet folder in $place', ({
     const store = newStore();
     const path = 'a/users.parquet';
     expect(await writeFile(parquet, { path, store }, users(3))).toMatchObject({ rowCount: 3 });
-    await expect(writeFile(parquet, { path, store }, [...users(70_000), { id: 'x' }])).rejects.toThrow('row 70001');
+    await expect(writeFile(parquet, { path, store }, [...users(70_000), { id: 'x' }])).rejects.toThrow(
+      'row 70001',
+    );
     expect(await keysIn(store)).toEqual([path]);
     expect(await readAll(new ParquetFileReader({ path, store }))).toEqual(users(3));
   });
@@ -76,7 +97,10 @@ describe('schemas', () => {
     await using json = new JsonFileReader({ path: lines, dataframeType: arrow });
     await writeFile(parquet, { path: file }, json.scan().batches());
 
-    for (const reader of [json, ...[folder, file].map((path) => new ParquetFileReader({ path, dataframeType: arrow }))]) {
+    for (const reader of [
+      json,
+      ...[folder, file].map((path) => new ParquetFileReader({ path, dataframeType: arrow })),
+    ]) {
       const table = await readAll(reader);
       expect([table.numRows, table.getChild('late')?.nullCount]).toEqual([300_001, 300_000]);
       expect([table.get(299_999)?.id, table.get(300_000)?.late]).toEqual([299_999, 'here']);
@@ -87,14 +111,22 @@ describe('schemas', () => {
     "other tools' files are unified, or refused by name",
     async (format, Reader) => {
       const path = newFolder();
-      const put = (name: string, rows: object[]) => writeFile(format, { path: join(path, name + format.extensions[0]) }, rows);
+      const put = (name: string, rows: object[]) =>
+        writeFile(format, { path: join(path, name + format.extensions[0]) }, rows);
       await put('part-2', [{ x: null }]);
       await put('part-10', [{ x: 2.5, y: 'b' }]);
       const table = await readAll(new Reader({ path, dataframeType: arrow }));
-      expect(table.toArray().map((row) => row.toJSON())).toEqual([{ x: null, y: null }, { x: 2.5, y: 'b' }]);
+      expect(table.toArray().map((row) => row.toJSON())).toEqual([
+        { x: null, y: null },
+        { x: 2.5, y: 'b' },
+      ]);
       await put('part-11', [{ x: 'text' }]);
       await expect(readAll(new Reader({ path, dataframeType: arrow }))).rejects.toThrow(/part-11.*"x"/);
-      expect(await readAll(new Reader({ path, columns: ['y'] }))).toEqual([{ y: null }, { y: 'b' }, { y: null }]);
+      expect(await readAll(new Reader({ path, columns: ['y'] }))).toEqual([
+        { y: null },
+        { y: 'b' },
+        { y: null },
+      ]);
     },
   );
 
@@ -121,17 +153,27 @@ describe.each(formats)('$format folders', ({ Reader, Writer, extension }) => {
     await Writer.use({ path }, async (writer) => {
       for (const rows = [row]; row.id < 100; row.tags[0]!.n = ++row.id) await writer.write(rows);
     });
-    expect(await readAll(new Reader({ path }))).toEqual(users(100).map(({ id }) => ({ id, tags: [{ n: id }] })));
+    expect(await readAll(new Reader({ path }))).toEqual(
+      users(100).map(({ id }) => ({ id, tags: [{ n: id }] })),
+    );
   });
 
   test("Spark's layout gives partition columns and only data files", async () => {
     const path = newFolder();
     const format = extension === '.json' ? jsonl : parquet;
-    for (const name of ['year=2024/zip=007/part-0', 'year=2025/zip=__HIVE_DEFAULT_PARTITION__/part-0', '_temporary/0/part-1'])
+    for (const name of [
+      'year=2024/zip=007/part-0',
+      'year=2025/zip=__HIVE_DEFAULT_PARTITION__/part-0',
+      '_temporary/0/part-1',
+    ])
       await writeFile(format, { path: join(path, name + extension) }, [{ id: 1 }]);
-    for (const name of ['_SUCCESS', `year=2024/.part-0${extension}.crc`, `._fork${extension}`]) writeFileSync(join(path, name), 'x');
+    for (const name of ['_SUCCESS', `year=2024/.part-0${extension}.crc`, `._fork${extension}`])
+      writeFileSync(join(path, name), 'x');
 
-    const rows = [{ id: 1, year: 2024, zip: '007' }, { id: 1, year: 2025, zip: null }];
+    const rows = [
+      { id: 1, year: 2024, zip: '007' },
+      { id: 1, year: 2025, zip: null },
+    ];
     expect(await readAll(new Reader({ path }))).toEqual(rows);
     expect(await readAll(new Reader({ path, columns: ['year'] }))).toEqual([{ year: 2024 }, { year: 2025 }]);
     expect(await readAll(new Reader({ path, filter: [['zip', 'is null']] }))).toEqual([rows[1]]);
@@ -151,14 +193,17 @@ describe.each(formats)('$format folders', ({ Reader, Writer, extension }) => {
 
   test('mistakes are named', async () => {
     const path = newFolder();
-    const write = (options: object, data: unknown) => Writer.use({ path, ...options }, (it) => it.write(data as object));
+    const write = (options: object, data: unknown) =>
+      Writer.use({ path, ...options }, (it) => it.write(data as object));
     await expect(write({ chunkSize: 0 }, [])).rejects.toThrow('chunkSize');
     await expect(write({ compression: 'rar' }, [])).rejects.toThrow('compression');
     await expect(write({ typename: '../up' }, [])).rejects.toThrow('".."');
     await expect(write({}, 'text')).rejects.toMatchObject({ code: 'INVALID_DATA' });
     await expect(write({ partitionBy: ['yaer'] }, users(1))).rejects.toThrow('"yaer"');
     await expect(write({ partitionBy: ['id', 'name'] }, users(1))).rejects.toThrow('every column');
-    await expect(write({ partitionBy: ['id'] }, users(10_001))).rejects.toMatchObject({ code: 'TOO_MANY_PARTITIONS' });
+    await expect(write({ partitionBy: ['id'] }, users(10_001))).rejects.toMatchObject({
+      code: 'TOO_MANY_PARTITIONS',
+    });
     await expect(readAll(new Reader({ path }))).rejects.toMatchObject({ code: 'NOT_FOUND' });
     mkdirSync(path, { recursive: true });
     writeFileSync(join(path, 'data.csv'), 'a');
@@ -166,8 +211,12 @@ describe.each(formats)('$format folders', ({ Reader, Writer, extension }) => {
 
     await write({}, users(2));
     await expect(readAll(new Reader({ path, columns: ['nmae'] }))).rejects.toThrow('no column "nmae"');
-    await expect(readAll(new Reader({ path, filter: [['nmae', '=', 'a']] }))).rejects.toThrow('no column "nmae"');
-    await expect(readAll(new Reader({ path, filter: [['id', '=', '1']] }))).rejects.toMatchObject({ code: 'INVALID_FILTER' });
+    await expect(readAll(new Reader({ path, filter: [['nmae', '=', 'a']] }))).rejects.toThrow(
+      'no column "nmae"',
+    );
+    await expect(readAll(new Reader({ path, filter: [['id', '=', '1']] }))).rejects.toMatchObject({
+      code: 'INVALID_FILTER',
+    });
     expect(() => new Reader({ path, filter: [['id', '==', 1]] as never })).toThrow('filter');
   });
 });
@@ -177,12 +226,18 @@ test('timestamps keep their nanoseconds when written a row at a time', async () 
   const rows = users(100).map(({ id }) => ({ at: new PreciseDate(id, 7), bytes: Uint8Array.of(id) }));
   await writeParquet({ path }, ...rows);
   const read = await readAll(new ParquetFileReader<(typeof rows)[0]>({ path }));
-  expect(read.map(({ at, bytes }) => [at.toISOString(), bytes[0]])).toEqual(rows.map(({ at }, id) => [at.toISOString(), id]));
+  expect(read.map(({ at, bytes }) => [at.toISOString(), bytes[0]])).toEqual(
+    rows.map(({ at }, id) => [at.toISOString(), id]),
+  );
 });
 
 test.skipIf(!python)('pyarrow and DuckDB read our folders, beside an unfinished write', async () => {
   const path = newFolder();
-  await writeParquet({ path, chunkSize: 1, partitionBy: ['city'] }, { x: 1, city: 'São Paulo' }, { x: 2.5, city: 'a/b' });
+  await writeParquet(
+    { path, chunkSize: 1, partitionBy: ['city'] },
+    { x: 1, city: 'São Paulo' },
+    { x: 2.5, city: 'a/b' },
+  );
   const unfinished = new ParquetFileWriter({ path, chunkSize: 1, mode: 'append' });
   await unfinished.write(users(5));
   expect(readdirSync(path)).toContain('_attempts');
@@ -191,7 +246,10 @@ import sys, json, duckdb, pyarrow.parquet as pq
 arrow = [[row["x"], row["city"]] for row in pq.read_table(sys.argv[1]).sort_by("x").to_pylist()]
 duck = duckdb.execute("select x, city from read_parquet(?) order by x", [sys.argv[1] + "/**/*.parquet"]).fetchall()
 print(json.dumps([arrow, duck]))`;
-  const expected = [[1, 'São Paulo'], [2.5, 'a/b']];
+  const expected = [
+    [1, 'São Paulo'],
+    [2.5, 'a/b'],
+  ];
   expect(JSON.parse(String(execFileSync(python!, ['-c', script, path])))).toEqual([expected, expected]);
   await unfinished.abort();
 });

@@ -4,7 +4,19 @@ import { ParquetFileReader, ParquetFileWriter } from '@quarrykit/io-parquet';
 import { getJson } from '@quarrykit/objectstore';
 import { tableFromArrays } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
-import { collect, dataKeysIn, everyPair, filesIn, intercepted, keysIn, minioForFile, newCache, placesWith, readAll, users } from './setting.js';
+import {
+  collect,
+  dataKeysIn,
+  everyPair,
+  filesIn,
+  intercepted,
+  keysIn,
+  minioForFile,
+  newCache,
+  placesWith,
+  readAll,
+  users,
+} from './setting.js';
 
 const minio = await minioForFile();
 const path = 'run/raw';
@@ -12,10 +24,19 @@ const path = 'run/raw';
 describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer, extension }) => {
   test('splits one write into files of chunkSize, and says so', async () => {
     const store = newStore();
-    const statistics = await Writer.use({ path, store, typename: 'users', chunkSize: 10 }, (it) => it.write(users(25)));
+    const statistics = await Writer.use({ path, store, typename: 'users', chunkSize: 10 }, (it) =>
+      it.write(users(25)),
+    );
 
-    expect(statistics).toEqual({ totalRecordCount: 25, chunkCount: 3, partitions: [1, 1, 1], typename: 'users' });
-    expect(await dataKeysIn(store)).toEqual([0, 1, 2].map((i) => `run/raw/users/chunk-${i}-part0${extension}`));
+    expect(statistics).toEqual({
+      totalRecordCount: 25,
+      chunkCount: 3,
+      partitions: [1, 1, 1],
+      typename: 'users',
+    });
+    expect(await dataKeysIn(store)).toEqual(
+      [0, 1, 2].map((i) => `run/raw/users/chunk-${i}-part0${extension}`),
+    );
     await using reader = new Reader({ path: `${path}/users`, store });
     expect((await collect(reader.readBatches())).map((rows) => rows.length)).toEqual([10, 10, 5]);
     expect(await getJson(store, 'run/raw/users/_statistics.json.ignore')).toEqual(
@@ -53,7 +74,9 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
     const store = newStore();
     const table = tableFromArrays({ id: Int32Array.of(1, 2) });
     await Writer.use({ path, store }, async (writer) => {
-      await Promise.all([table, table.batches[0]!.slice(1, 2), { id: 3 }, [{ id: 4 }], []].map((it) => writer.write(it)));
+      await Promise.all(
+        [table, table.batches[0]!.slice(1, 2), { id: 3 }, [{ id: 4 }], []].map((it) => writer.write(it)),
+      );
     });
     expect(await readAll(new Reader({ path, store }))).toEqual([1, 2, 2, 3, 4].map((id) => ({ id })));
   });
@@ -83,8 +106,12 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
     expect(await readAll(new Reader({ path, store, fileNames }))).toEqual([...users(2, 4), ...users(2)]);
     expect(await readAll(new Reader({ path: `${path}/${fileNames[0]}`, store }))).toEqual(users(2, 4));
     expect(await readAll(new Reader({ path, store, fileNames: [] }))).toEqual([]);
-    await expect(readAll(new Reader({ path, store, fileNames: [`gone${extension}`] }))).rejects.toThrow(/no file .*gone/);
-    await expect(readAll(new Reader({ path: `${path}/${fileNames[0]}`, store, fileNames }))).rejects.toThrow(/a folder/);
+    await expect(readAll(new Reader({ path, store, fileNames: [`gone${extension}`] }))).rejects.toThrow(
+      /no file .*gone/,
+    );
+    await expect(readAll(new Reader({ path: `${path}/${fileNames[0]}`, store, fileNames }))).rejects.toThrow(
+      /a folder/,
+    );
   });
 
   test('writes each batch with its own writer, five at a time', async () => {
@@ -108,7 +135,8 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
     const flaky = intercepted(store, (_, key) => {
       if (isDown && key.endsWith('_2.staged')) throw new Error('connection reset');
     });
-    const write = () => Writer.use({ path, store: flaky, chunkSize: 10 }, (writer) => writer.write(users(50)));
+    const write = () =>
+      Writer.use({ path, store: flaky, chunkSize: 10 }, (writer) => writer.write(users(50)));
 
     await expect(write()).rejects.toThrow('connection reset');
     expect(await keysIn(store)).toEqual([]);
@@ -123,7 +151,9 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
       yield users(25);
       throw new Error('source failed');
     }
-    await expect(Writer.use({ path, store, chunkSize: 10 }, (it) => it.writeBatches(pages()))).rejects.toThrow('source failed');
+    await expect(
+      Writer.use({ path, store, chunkSize: 10 }, (it) => it.writeBatches(pages())),
+    ).rejects.toThrow('source failed');
     const writer = new Writer({ path, store, chunkSize: 10 });
     await expect(writer.writeBatches(pages())).rejects.toThrow('source failed');
     await expect(writer.close()).rejects.toThrow('source failed');
@@ -132,7 +162,11 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
 
   test('a write of no rows is a finished, empty folder', async () => {
     const store = newStore();
-    expect(await Writer.use({ path, store }, (it) => it.write([]))).toEqual({ totalRecordCount: 0, chunkCount: 0, partitions: [] });
+    expect(await Writer.use({ path, store }, (it) => it.write([]))).toEqual({
+      totalRecordCount: 0,
+      chunkCount: 0,
+      partitions: [],
+    });
     expect(await readAll(new Reader({ path, store }))).toEqual([]);
     expect((await readAll(new Reader({ path, store, dataframeType: DataframeType.arrow }))).numRows).toBe(0);
   });
@@ -182,9 +216,15 @@ describe.each(placesWith(minio))('in $place', ({ newStore }) => {
     });
     await using reader = new JsonFileReader({ path: 'run/raw', store, dataframeType: DataframeType.arrow });
     const table = await reader.read();
-    await ParquetFileWriter.use({ path: 'run/transformed', typename: 'enriched', store, compression: 'zstd' }, (it) => it.write(table));
+    await ParquetFileWriter.use(
+      { path: 'run/transformed', typename: 'enriched', store, compression: 'zstd' },
+      (it) => it.write(table),
+    );
 
-    expect(await dataKeysIn(store)).toEqual(['run/raw/chunk-0-part0.json.gz', 'run/transformed/enriched/chunk-0-part0.parquet']);
+    expect(await dataKeysIn(store)).toEqual([
+      'run/raw/chunk-0-part0.json.gz',
+      'run/transformed/enriched/chunk-0-part0.parquet',
+    ]);
     expect(await readAll(new ParquetFileReader({ path: 'run/transformed', store }))).toEqual([
       { summary: 'complete', id: null, value: null },
       { summary: null, id: 1, value: 100 },
@@ -194,10 +234,13 @@ describe.each(placesWith(minio))('in $place', ({ newStore }) => {
   test('encoded lines are split at chunkSize', async () => {
     const store = newStore();
     const lines = (rows: object[]) => Buffer.from(rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-    const { partitions } = await JsonFileWriter.use({ path, store, chunkStart: 7, chunkSize: 10 }, async (writer) => {
-      await writer.writeLines(lines(users(14)));
-      await writer.writeLines(lines(users(11, 14)));
-    });
+    const { partitions } = await JsonFileWriter.use(
+      { path, store, chunkStart: 7, chunkSize: 10 },
+      async (writer) => {
+        await writer.writeLines(lines(users(14)));
+        await writer.writeLines(lines(users(11, 14)));
+      },
+    );
     expect(partitions).toEqual([3]);
     await using reader = new JsonFileReader({ path, store });
     expect(await collect(reader.readBatches())).toEqual([users(10), users(10, 10), users(5, 20)]);

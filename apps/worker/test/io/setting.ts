@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { JsonFileReader, JsonFileWriter } from '@quarrykit/io-json';
 import { ParquetFileReader, ParquetFileWriter } from '@quarrykit/io-parquet';
-import { DownloadCache, listObjects, type ObjectStore, openStore } from '@quarrykit/objectstore';
+import { copyObject, DownloadCache, listObjects, type ObjectStore, openStore } from '@quarrykit/objectstore';
 import { type MinioServer, startMinio } from '@quarrykit/test-servers';
 import { afterAll } from 'vitest';
 
@@ -81,7 +81,10 @@ export function intercepted(store: ObjectStore, before: Hook): ObjectStore {
     head: (key, options) => store.head(key, options),
     list: (prefix, options) => store.list(prefix, options),
     put: async (key, body, options) => (await before('put', key), store.put(key, body, options)),
-    copy: async (from, to, options) => (await before('copy', to), store.copy!(from, to, options)),
+    copy: async (from, to) => (
+      await before('copy', to),
+      copyObject({ store, key: from }, { store, key: to })
+    ),
     delete: async (keys, options) => (await before('delete', keys[0] ?? ''), store.delete(keys, options)),
     ...(store.localPath && { localPath: (key: string) => store.localPath!(key) }),
   };

@@ -10,7 +10,8 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
     const store = newStore();
     return {
       store,
-      write: (rows: object[], options = {}) => Writer.use({ path, store, chunkSize: 10, ...options }, (it) => it.write(rows)),
+      write: (rows: object[], options = {}) =>
+        Writer.use({ path, store, chunkSize: 10, ...options }, (it) => it.write(rows)),
       read: () => readAll(new Reader({ path, store })),
       staged: async () => (await keysIn(store)).filter((key) => key.includes('_attempts')),
     };
@@ -46,7 +47,9 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
   test('nor does it when both claim at the same moment', async () => {
     const { store, write, read } = setUp();
     const claim = gate();
-    const slow = write(users(25), { store: intercepted(store, (_, key) => key.endsWith('.manifest') && claim.pass()) });
+    const slow = write(users(25), {
+      store: intercepted(store, (_, key) => key.endsWith('.manifest') && claim.pass()),
+    });
     await claim.reached;
     await write(users(5, 100), { chunkStart: 1 });
     claim.open();
@@ -57,7 +60,10 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
   test('of attempts that race, one wins, and `once` gives the others its result', async () => {
     const { store, read, staged } = setUp();
     const attempt = (n: number) =>
-      Writer.once({ path, store, chunkSize: 10 }, async (writer) => (await writer.write(users(10 + n, n * 100)), { n }));
+      Writer.once(
+        { path, store, chunkSize: 10 },
+        async (writer) => (await writer.write(users(10 + n, n * 100)), { n }),
+      );
     const [first, ...others] = await Promise.all([1, 2, 3, 4].map(attempt));
 
     expect(others).toEqual([first, first, first]);
@@ -89,7 +95,9 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
   test('a writer that stalls while publishing cannot undo a later overwrite', async () => {
     const { store, write, read } = setUp();
     const copy = gate();
-    const stalled = write(users(25), { store: intercepted(store, (call, key) => call === 'copy' && key.includes('chunk-1') && copy.pass()) });
+    const stalled = write(users(25), {
+      store: intercepted(store, (call, key) => call === 'copy' && key.includes('chunk-1') && copy.pass()),
+    });
     await copy.reached;
     await expect(read()).rejects.toThrow('has not finished');
     await write(users(15, 100), { mode: 'overwrite' });
@@ -129,6 +137,9 @@ describe.each(everyPair(minio))('$format in $place', ({ newStore, Reader, Writer
     const { store, write, read } = setUp();
     await write(users(25));
     await store.delete([`out/chunk-1-part0${extension}`]);
-    await expect(read()).rejects.toMatchObject({ code: 'FILE_MISSING', message: expect.stringContaining('chunk-1-part0') });
+    await expect(read()).rejects.toMatchObject({
+      code: 'FILE_MISSING',
+      message: expect.stringContaining('chunk-1-part0'),
+    });
   });
 });

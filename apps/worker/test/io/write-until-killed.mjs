@@ -3,7 +3,15 @@ import { JsonFileWriter } from '@quarrykit/io-json';
 import { ParquetFileWriter } from '@quarrykit/io-parquet';
 import { openStore } from '@quarrykit/objectstore';
 
-const { location, storeOptions, format, mode, changes, rowCount = 25, chunkSize = 10 } = JSON.parse(process.argv[2]);
+const {
+  location,
+  storeOptions,
+  format,
+  mode,
+  changes,
+  rowCount = 25,
+  chunkSize = 10,
+} = JSON.parse(process.argv[2]);
 const store = openStore(location, storeOptions);
 let count = 0;
 for (const name of ['put', 'copy', 'delete']) {

@@ -126,9 +126,9 @@ export class Dataset {
     return count;
   }
 
-  async *#eachFile<Piece extends RecordBatch | Row[]>(
+  *#eachFile<Piece extends RecordBatch | Row[]>(
     decode: (file: DataFile, source: ByteSource) => AsyncIterable<Piece>,
-  ): AsyncGenerator<AsyncIterable<Piece>> {
+  ): Generator<AsyncIterable<Piece>> {
     const { sources, signal, onProgress, logger } = this.#options;
     const progress = { rows: 0, files: 0, bytes: 0 };
     async function* read(file: DataFile, source: ByteSource): AsyncGenerator<Piece> {

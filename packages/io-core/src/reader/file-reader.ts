@@ -5,7 +5,7 @@ import pMap from 'p-map';
 import type { Row } from '../arrow/index.js';
 import { collectRows, DataframeType, type Scan, toRows } from '../dataframe-type.js';
 import type { Format } from '../format.js';
-import { locationOf } from '../job.js';
+import { jobSignal, locationOf } from '../job.js';
 import { Dataset } from './dataset.js';
 import { checkReaderOptions, DEFAULT_BATCH_ROWS, type ReaderOptions } from './options.js';
 import { takeSnapshot } from './snapshot.js';
@@ -69,7 +69,7 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
     this.#options = options;
     this.#location = locationOf(options);
     this.#type = options.dataframeType ?? DataframeType.rows;
-    this.#signal = options.signal ? AbortSignal.any([options.signal, this.#stop.signal]) : this.#stop.signal;
+    this.#signal = jobSignal(this.#stop, options.signal);
     this.#sources = new Sources(this.#location.store, { ...options, signal: this.#signal });
   }
 

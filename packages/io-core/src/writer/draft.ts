@@ -1,4 +1,4 @@
-import { joinKey, listObjects, type ObjectInfo, QuarrykitError } from '@quarrykit/objectstore';
+import { listObjects, type ObjectInfo, QuarrykitError } from '@quarrykit/objectstore';
 import type { Schema } from 'apache-arrow';
 import pMap from 'p-map';
 import type { Manifest, ManifestFile } from '../folder/manifest.js';

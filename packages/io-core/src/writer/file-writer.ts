@@ -4,7 +4,7 @@ import { attemptId, settle, sweep } from '../folder/promotion.js';
 import { attemptsPath, slotOf } from '../folder/slot.js';
 import { locateFile, type Target } from '../folder/target.js';
 import type { Format } from '../format.js';
-import { locationOf } from '../job.js';
+import { jobSignal, locationOf } from '../job.js';
 import { Chunker } from './chunker.js';
 import { Encoder } from './encoder.js';
 import { Intake, type WriterInput } from './intake.js';
@@ -40,7 +40,7 @@ export class FileWriter {
     const { store, key: folder } = locationOf(options, options.typename);
     const target = { store, folder, format, slot: slotOf(options), logger };
     const id = attemptId(mode);
-    const signal = options.signal ? AbortSignal.any([options.signal, this.#stop.signal]) : this.#stop.signal;
+    const signal = jobSignal(this.#stop, options.signal);
     const prefix = joinKey(folder, attemptsPath(format, target.slot.name), id, '_');
 
     this.#options = options;
