@@ -1,5 +1,6 @@
 import { messageOf, isQuarrykitError, QuarrykitError } from './errors.js';
-import { naturalSortKey } from './keys.js';
+import { folderOf, naturalSortKey } from './keys.js';
+import { stopAtLinks } from './local/stop-at-links.js';
 import type { CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from './store.js';
 
 /** A whole object, or a range of it, in memory. Fails with `NOT_FOUND`. */
@@ -45,7 +46,7 @@ export async function listObjects(
   return entries.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ info }) => info);
 }
 
-/** Deletes every object under a prefix, and says how many there were. */
+/** Deletes every object under a prefix, and says how many there were. Of a symbolic link, it deletes only the link. */
 export async function deletePrefix(
   store: ObjectStore,
   prefix: string,
@@ -53,6 +54,7 @@ export async function deletePrefix(
 ): Promise<number> {
   const keys = [];
   for await (const { key } of store.list(prefix, options)) keys.push(key);
-  await store.delete(keys, options);
+  const pathOf = store.localPath?.bind(store);
+  await store.delete(pathOf ? await stopAtLinks(keys, folderOf(prefix), pathOf) : keys, options);
   return keys.length;
 }

@@ -121,6 +121,15 @@ test('follows symbolic links, but not in circles', async () => {
   expect(await keysOf(store)).toEqual(['linked/a', 'real/a']);
 });
 
+test('deleting a folder removes the links in it, not what they point to', async () => {
+  const { folder, store } = setUp();
+  for (const key of ['elsewhere/deep/a', 'run/own/b']) await store.put(key, 'x');
+  symlinkSync('../../elsewhere', join(folder, 'run/own/folder-link'));
+  symlinkSync('../elsewhere/deep/a', join(folder, 'run/file-link'));
+  await deletePrefix(store, 'run');
+  expect(entriesIn(folder)).toEqual(['elsewhere', 'elsewhere/deep', 'elsewhere/deep/a']);
+});
+
 test('says so when one name would be both a file and a folder', async () => {
   const { folder, store } = setUp();
   await store.put('a/b', 'x');
