@@ -13,6 +13,12 @@ export const program = new Command('quarrykit')
 
 const storeOption = ['--store <store>', 'a folder or s3://bucket/prefix', './quarrykit-data'] as const;
 
+const connectorOption = [
+  '--connector <module>',
+  'a file or package that exports your own connector; may be repeated',
+  (module: string, earlier: string[] = []): string[] => [...earlier, module],
+] as const;
+
 function sourceCommand(name: string): Command {
   return program
     .command(name)
@@ -20,6 +26,7 @@ function sourceCommand(name: string): Command {
     .option('--include <json>', 'databases and schemas to read, such as \'{"shop": ["public"]}\'')
     .option('--exclude <json>', 'databases and schemas to leave out')
     .option('--temp-table-regex <regex>', 'tables and views to leave out')
+    .option(...connectorOption)
     .option('--config <file>', 'workflow arguments as JSON; options win over it')
     .option('--json', 'print the result as one JSON object');
 }

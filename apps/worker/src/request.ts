@@ -1,6 +1,6 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
-import type { Connection, Metadata, SourceOptions } from '@quarrykit/sql-extraction';
-import { connectors } from './connectors.js';
+import type { Connection, Connector, Metadata, SourceOptions } from '@quarrykit/sql-extraction';
+import { loadConnectors } from './connectors.js';
 import { credentialName, readCredential } from './credentials.js';
 import type { WorkflowConfig } from './workflow-config.js';
 
@@ -10,12 +10,14 @@ export interface RequestOptions {
   readonly tempTableRegex?: string;
   readonly connection?: string;
   readonly config?: string;
+  readonly connector?: readonly string[];
 }
 
 /** What to extract, from the command line laid over its config file. */
 export interface Request {
   /** A URL or `credential:<name>`. */
   readonly source: string;
+  readonly connectors: readonly Connector[];
   readonly metadata: Metadata;
   readonly connection: Connection;
   readonly workflowId: string | undefined;
@@ -25,6 +27,7 @@ export interface Request {
 async function sourceIn(
   { credentials, credential_guid }: WorkflowConfig,
   connection: Connection,
+  connectors: readonly Connector[],
 ): Promise<string> {
   if (credential_guid !== undefined) return `credential:${credential_guid}`;
   if (!credentials) {
@@ -50,8 +53,10 @@ export async function readRequest(source: string | undefined, options: RequestOp
     connection_name: config.connection?.connection_name,
     connection_qualified_name: options.connection ?? config.connection?.connection_qualified_name,
   };
+  const connectors = await loadConnectors(options.connector);
   return {
-    source: source ?? (await sourceIn(config, connection)),
+    source: source ?? (await sourceIn(config, connection, connectors)),
+    connectors,
     metadata: {
       'include-filter': options.include ?? config.metadata?.['include-filter'],
       'exclude-filter': options.exclude ?? config.metadata?.['exclude-filter'],
@@ -64,7 +69,7 @@ export async function readRequest(source: string | undefined, options: RequestOp
 }
 
 /** The options with which this process itself connects. */
-export function sourceOptions({ source, metadata }: Request, signal: AbortSignal): SourceOptions {
+export function sourceOptions({ source, connectors, metadata }: Request, signal: AbortSignal): SourceOptions {
   const name = credentialName(source);
   return {
     connector: connectors,
