@@ -24,9 +24,20 @@ export interface DataframeType<Frame = unknown> {
 }
 
 /** How many rows to convert between turns of the event loop. */
-export const ROWS_PER_TURN = 10_000;
+function rowsPerTurn(columns: number): number {
+  return Math.min(10_000, Math.ceil(500_000 / columns));
+}
 
-export function* slicesOf(batch: RecordBatch, size: number): Generator<RecordBatch> {
+/** Slices of an array, with a turn of the event loop between them. */
+export async function* inTurns(rows: readonly Row[]): AsyncGenerator<readonly Row[]> {
+  const size = rowsPerTurn(Object.keys(rows[0] ?? {}).length);
+  for (let start = 0; start < rows.length; start += size) {
+    if (start > 0) await setImmediate();
+    yield rows.slice(start, start + size);
+  }
+}
+
+function* slicesOf(batch: RecordBatch, size: number): Generator<RecordBatch> {
   if (batch.numRows <= size) yield batch;
   else for (let start = 0; start < batch.numRows; start += size) yield batch.slice(start, start + size);
 }
@@ -35,7 +46,7 @@ export async function* toRows(
   batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>,
 ): AsyncGenerator<Row[]> {
   for await (const batch of batches) {
-    for (const slice of slicesOf(batch, ROWS_PER_TURN)) {
+    for (const slice of slicesOf(batch, rowsPerTurn(batch.numCols))) {
       yield rowsFromBatch(slice);
       await setImmediate();
     }
@@ -78,9 +89,10 @@ const rows: DataframeType<Row[]> = {
   is: (value): value is Row[] => Array.isArray(value),
   from: async (scan) => collectRows(toRows((await collectTable(scan)).batches)),
   async *toBatches(frame) {
-    for (let firstRow = 0; firstRow < frame.length; firstRow += ROWS_PER_TURN) {
-      yield batchFromRows(frame.slice(firstRow, firstRow + ROWS_PER_TURN), { firstRow });
-      await setImmediate();
+    let firstRow = 0;
+    for await (const some of inTurns(frame)) {
+      yield batchFromRows(some, { firstRow });
+      firstRow += some.length;
     }
   },
 };

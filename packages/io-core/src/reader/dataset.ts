@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { type DataType, type RecordBatch, Schema } from 'apache-arrow';
 import pMap from 'p-map';
-import { castBatch, type Row } from '../arrow/index.js';
+import { castBatch, isWholeSchema, type Row } from '../arrow/index.js';
 import type { ColumnBounds } from '../filter.js';
 import type { ByteSource, DecodeOptions, FileDescription, Format } from '../format.js';
 import { REQUESTS } from '../job.js';
@@ -164,7 +164,7 @@ export class Dataset {
     const own = this.#description?.files.get(file)?.schema;
     const inFile = (name: string): boolean =>
       own ? !!fieldOf(own, name) : !fieldOf(this.#partitions.schema, name);
-    const wanted = this.#selection.needed?.filter(inFile);
+    const wanted = (this.#selection.needed ?? this.#declaredNames())?.filter(inFile);
     // With no column at all there would be nothing to count the rows by.
     const columns = wanted?.length === 0 ? own?.names.slice(0, 1).map(String) : wanted;
     const fields = declared && declaredFields(declared).filter(({ name }) => inFile(name));
@@ -221,7 +221,14 @@ export class Dataset {
     const { schema, place } = this.#options;
     if (found.size === 0) return;
     const added = [...this.#partitions.schema.fields, ...(schema ? declaredFields(schema) : [])];
-    this.#selection.check([...new Set([...found, ...added.map(({ name }) => name)])], place);
+    const names = this.#declaredNames() ?? new Set([...found, ...added.map(({ name }) => name)]);
+    this.#selection.check([...names], place);
+  }
+
+  /** A whole declared schema stands in for the files' own. */
+  #declaredNames(): string[] | undefined {
+    const { schema } = this.#options;
+    return schema && isWholeSchema(schema) ? schema.fields.map(({ name }) => name) : undefined;
   }
 
   /** A file's schema with partition columns and declared types, cut down to what is needed. */

@@ -170,7 +170,8 @@ export class FileWriter {
         return await work();
       } catch (error) {
         await this.#discard(error);
-        throw this.#signal.reason;
+        // What became of a claim matters more than a cancellation that came too late to stop it.
+        throw this.#publication.mayBeClaimed ? error : this.#signal.reason;
       }
     };
     const call = run(this.#queue ?? this.#publication.checkSlot());

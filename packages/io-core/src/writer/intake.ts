@@ -1,8 +1,7 @@
-import { setImmediate } from 'node:timers/promises';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { castBatch, batchFromRows, type Row } from '../arrow/index.js';
-import { DataframeType, isRecordBatch, isTable, ROWS_PER_TURN } from '../dataframe-type.js';
+import { DataframeType, inTurns, isRecordBatch, isTable } from '../dataframe-type.js';
 import type { Format } from '../format.js';
 import { fieldOf, withDeclared } from '../schemas.js';
 import type { Chunker, Output } from './chunker.js';
@@ -120,10 +119,10 @@ export class Intake {
   }
 
   async #inTurns(rows: readonly Row[], add: (rows: readonly Row[]) => Promise<void>): Promise<void> {
-    for (let start = 0; start < rows.length; start += ROWS_PER_TURN) {
-      if (start > 0) await setImmediate();
+    if (rows.length < FEW_ROWS) return rows.length > 0 ? add(rows) : undefined;
+    for await (const some of inTurns(rows)) {
       this.#options.signal?.throwIfAborted();
-      await add(rows.slice(start, start + ROWS_PER_TURN));
+      await add(some);
     }
   }
 

@@ -95,17 +95,21 @@ export class Publication {
     const digests = await Promise.all([
       digest(ours.map(({ name, info }) => ({ name, key: info.key }))),
       digest(winner.files.map(({ name }) => ({ name, key: joinKey(folder, name) }))),
-    ]);
-    return digests[0] === digests[1];
+    ]).catch((error: unknown) => {
+      // The winner was alive after all, and has swept this attempt's files away.
+      if (!hasCode(error, 'NOT_FOUND')) throw error;
+    });
+    return !!digests && digests[0] === digests[1];
   }
 
   /** Claims the slot and promotes the files. False if that has to be tried again. */
   async #commit(manifest: Manifest, previous: Stored<Manifest> | undefined): Promise<boolean> {
     this.mayBeClaimed = true;
-    const claim = await this.#claim(manifest, previous);
-    if (!claim) return (this.mayBeClaimed = false);
-    if (claim.value.attempt !== manifest.attempt || !claim.value.pending) return true;
     try {
+      const claim = await this.#claim(manifest, previous);
+      if (!claim) return (this.mayBeClaimed = false);
+      if (claim.value.attempt !== manifest.attempt || !claim.value.pending) return true;
+
       if (await isUncontested(this.#target, manifest)) {
         await promote(this.#target, claim);
         return true;
@@ -113,8 +117,8 @@ export class Publication {
       await this.#withdraw(claim, previous?.value);
       return (this.mayBeClaimed = false);
     } catch (cause) {
-      const message = `The rows for ${locateFile(this.#target)} are stored, but not all of their files have their final names. The next writer of this slot will finish that. ${messageOf(cause)}`;
-      // Appending again would double the rows.
+      const message = `Publishing to ${locateFile(this.#target)} was cut off. If the slot was claimed, its next writer will finish publishing these rows. ${messageOf(cause)}`;
+      // Appending again could double the rows.
       throw new QuarrykitError('PUBLISH_INCOMPLETE', message, {
         cause,
         retryable: this.#attempt.mode !== 'append',
