@@ -93,6 +93,11 @@ export function isHidden(path: string): boolean {
   return /(^|\/)(\.|_[^/=]*(\/|$))/.test(path);
 }
 
+/** Whether a reader of this format takes a path within its folder for data. */
+export function isDataFile(format: Format, path: string): boolean {
+  return hasExtensionOf(format, path) && !isHidden(path);
+}
+
 export function relativeKey(folder: string, key: string): string {
   return folder === '' ? key : key.slice(folder.length + 1);
 }

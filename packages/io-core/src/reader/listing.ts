@@ -3,7 +3,7 @@ import { joinKey, listObjects, type Logger, type ObjectInfo, type ObjectStore } 
 import pMap from 'p-map';
 import {
   folderOfManifest,
-  hasExtensionOf,
+  isDataFile,
   isHidden,
   likelyOwnersOf,
   manifestKey,
@@ -60,7 +60,7 @@ export async function look(search: Search): Promise<Listing> {
     const name = relativeKey(root, info.key);
     const home = folderOfManifest(name, format);
     if (home !== undefined && !isHidden(home)) listing.manifests.set(info.key, info);
-    else if (hasExtensionOf(format, name) && !isHidden(name)) listing.data.set(info.key, info);
+    else if (isDataFile(format, name)) listing.data.set(info.key, info);
     else listing.others.push(name);
   }
   return listing;
