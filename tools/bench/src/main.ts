@@ -6,6 +6,9 @@ import type { Suite } from './suite.js';
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
   extract: () => import('./suites/extract.js'),
+  io: () => import('./suites/io.js'),
+  'io-shapes': async () => ({ run: (await import('./suites/io.js')).runOnOtherShapes }),
+  scale: () => import('./suites/scale.js'),
 };
 
 const { values, positionals } = parseArgs({
