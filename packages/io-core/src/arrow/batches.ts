@@ -1,5 +1,5 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { type DataType, type RecordBatch, Schema } from 'apache-arrow';
+import { DataType, Dictionary, Int32, type RecordBatch, Schema } from 'apache-arrow';
 import { castBatch } from './cast.js';
 import { concatColumns } from './concat.js';
 import { reportingMisfits, within } from './misfit.js';
@@ -28,7 +28,7 @@ export function takeRows(batch: RecordBatch, indices: ArrayLike<number>): Record
 export function concatBatches(batches: readonly RecordBatch[]): RecordBatch {
   if (batches.length === 0) return batchOf(new Schema([]), 0, []);
   if (batches.length === 1) return batches[0]!;
-  const schema = batches.map((batch) => batch.schema).reduce(unifySchemas);
+  const schema = withWideIndices(batches.map((batch) => batch.schema).reduce(unifySchemas), batches);
   let rowCount = 0;
   const parts = batches.map((batch) => {
     const { data } = castBatch(batch, schema, { firstRow: rowCount });
@@ -46,4 +46,19 @@ export function concatBatches(batches: readonly RecordBatch[]): RecordBatch {
     ),
   );
   return batchOf(schema, rowCount, columns);
+}
+
+/** pandas gives each file's categories 8-bit indices, which may be too few for those of several files together. */
+function withWideIndices(schema: Schema, batches: readonly RecordBatch[]): Schema {
+  const fields = schema.fields.map((field) => {
+    const type = field.type as DataType;
+    if (!DataType.isDictionary(type) || type.indices.bitWidth >= 32) return field;
+    const dictionaries = new Set(batches.map((batch) => batch.getChild(field.name)?.data[0]?.dictionary));
+    const entries = [...dictionaries].reduce((sum, dictionary) => sum + (dictionary?.length ?? 0), 0);
+    if (dictionaries.size === 1 || entries <= 2 ** (type.indices.bitWidth - 1)) return field;
+    return field.clone({ type: new Dictionary(type.dictionary, new Int32(), type.id, type.isOrdered) });
+  });
+  return fields.every((field, c) => field === schema.fields[c])
+    ? schema
+    : new Schema(fields, schema.metadata);
 }

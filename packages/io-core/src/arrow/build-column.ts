@@ -15,15 +15,18 @@ import { fillText } from './text.js';
 export type MapEntry = arrow.Map_['childType'];
 
 /** The most lists, maps and structs that may lie inside one another. */
-export const MAX_DEPTH = 64;
+const MAX_DEPTH = 64;
+const USUAL_DEPTH = 4;
 
 type Values = readonly unknown[];
 
 /** Builds a column from values as they appear in rows, inferring its type unless one is given. Throws `Misfit`. */
 export function buildColumn(values: Values, declared?: DataType, depth = 0): Data {
-  if (depth > MAX_DEPTH && values.length > 0) {
+  // A value that holds itself twice doubles at each level, and would fill the memory long before the limit.
+  if (depth > MAX_DEPTH || (depth === USUAL_DEPTH && !declared)) {
+    const index = values.findIndex((value) => isDeeperThan(value, MAX_DEPTH - depth));
     const reason = `values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`;
-    throw new Misfit(0, reason, 'LIMIT_EXCEEDED');
+    if (index >= 0) throw new Misfit(index, reason, 'LIMIT_EXCEEDED');
   }
   const type = declared ?? inferType(values);
   if (type === 'lists') return buildLists(values, undefined, depth);
@@ -43,6 +46,13 @@ export function buildColumn(values: Values, declared?: DataType, depth = 0): Dat
   const present = nullCount < values.length ? values.findIndex((value) => value != null) : -1;
   if (present >= 0) throw doesNotFit(present, values[present], type, 'only nulls');
   return new Data(type, 0, values.length, values.length);
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (levels < 0) return true;
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return false;
+  const parts: unknown[] = value instanceof Map ? [...value.values()] : Object.values(value);
+  return parts.some((part) => isDeeperThan(part, levels - 1));
 }
 
 export function isListType({ typeId }: DataType): boolean {
