@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { batchFromRows } from '@quarrykit/io-core';
 import { describe, expect, test } from 'vitest';
-import { JsonFileWriter } from '../src/index.js';
+import { JsonFileWriter, jsonl } from '../src/index.js';
 import { newFolder, read, textsIn, written } from './files.js';
 
 const rows = Array.from({ length: 25 }, (_, id) => ({ id, name: `né ${id}` }));
@@ -59,4 +60,17 @@ describe('nothing is published after', () => {
     await expect(JsonFileWriter.use({ path }, fill)).rejects.toThrow(message);
     expect(readdirSync(path).filter((name) => name.startsWith('chunk'))).toStrictEqual([]);
   });
+});
+
+test('the format gzips batches itself when asked', async () => {
+  const batch = batchFromRows(rows);
+  const bytes = await buffer(jsonl.encode([batch], { schema: batch.schema, compression: 'gzip' }));
+  expect(gunzipSync(bytes).toString()).toBe(text);
+});
+
+test('a batch of many slices, or of no columns, is written whole', async () => {
+  const many = Array.from({ length: 40_000 }, (_, id) => ({ id, text: id % 3 ? 'x'.repeat(id % 200) : null, quoted: `"${id}` }));
+  const [file] = await textsIn(await written(batchFromRows(many)));
+  expect(file === many.map((row) => `${JSON.stringify(row)}\n`).join('')).toBe(true);
+  expect(await textsIn(await written(batchFromRows([{}, {}])))).toStrictEqual(['{}\n{}\n']);
 });
