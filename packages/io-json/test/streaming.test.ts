@@ -13,7 +13,7 @@ function endless(first: Buffer, rest: Buffer) {
     async *stream() {
       source.open++;
       try {
-        for (yield first; ; ) yield rest;
+        for (yield first; ;) yield rest;
       } finally {
         source.open--;
       }
@@ -28,13 +28,16 @@ test.each([
   ['lines', lines, lines],
   ['an array', Buffer.from('[{"x":1},'), Buffer.from('{"x":"NaN"},')],
   ['gzip', gzipSync(lines), gzipSync(lines)],
-])('the first rows of %s come before the rest is read, and stopping closes the file', async (_, first, rest) => {
-  const source = endless(first, rest);
-  const batches = jsonl.decodeRows(source, { batchSize: 2 });
-  expect((await batches.next()).value).toStrictEqual([{ x: 1 }, { x: NaN }]);
-  await batches.return(undefined);
-  await vi.waitFor(() => expect(source.open).toBe(0));
-});
+])(
+  'the first rows of %s come before the rest is read, and stopping closes the file',
+  async (_, first, rest) => {
+    const source = endless(first, rest);
+    const batches = jsonl.decodeRows(source, { batchSize: 2 });
+    expect((await batches.next()).value).toStrictEqual([{ x: 1 }, { x: NaN }]);
+    await batches.return(undefined);
+    await vi.waitFor(() => expect(source.open).toBe(0));
+  },
+);
 
 test('a signal stops a read that yields no rows', async () => {
   const source = endless(Buffer.from('{}\n'), Buffer.from('\n'.repeat(1000)));
@@ -43,7 +46,9 @@ test('a signal stops a read that yields no rows', async () => {
 });
 
 test('a line with no end is refused at the limit', async () => {
-  const batches = jsonl.decodeRows(endless(Buffer.from('{}\n{"a":"'), Buffer.alloc(2 ** 20, 'x')), { batchSize: 2 });
+  const batches = jsonl.decodeRows(endless(Buffer.from('{}\n{"a":"'), Buffer.alloc(2 ** 20, 'x')), {
+    batchSize: 2,
+  });
   await expect(batches.next()).rejects.toThrow('line 2 of endless: its record is over 256 MiB');
 });
 

@@ -69,7 +69,11 @@ test('the format gzips batches itself when asked', async () => {
 });
 
 test('a batch of many slices, or of no columns, is written whole', async () => {
-  const many = Array.from({ length: 40_000 }, (_, id) => ({ id, text: id % 3 ? 'x'.repeat(id % 200) : null, quoted: `"${id}` }));
+  const many = Array.from({ length: 40_000 }, (_, id) => ({
+    id,
+    text: id % 3 ? 'x'.repeat(id % 200) : null,
+    quoted: `"${id}`,
+  }));
   const [file] = await textsIn(await written(batchFromRows(many)));
   expect(file === many.map((row) => `${JSON.stringify(row)}\n`).join('')).toBe(true);
   expect(await textsIn(await written(batchFromRows([{}, {}])))).toStrictEqual(['{}\n{}\n']);
