@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 
 /** Strings are matched only to be stepped over. An unclosed one runs to the end, which keeps the search linear. */
-const STRING_OR_NUMBER =
-  /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+const STRING_OR_NUMBER = /"[^"]*"?|NaN|-?Infinity|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 const LONG_INTEGER = /^-?\d{16,}$/;
+let wrapperKey: string | undefined;
 
 /**
  * `JSON.parse`, but `convert` is given the text of each number that `wanted` picks. Node 20 has no such hook, so
@@ -15,7 +15,9 @@ function parseNumbersWith(
   convert: (token: string) => unknown,
 ): unknown {
   const key = (wrapperKey ??= randomUUID());
-  const wrapped = text.replace(STRING_OR_NUMBER, (token) =>
+  // With these two escapes respelled, every quote starts or ends a string.
+  const simple = text.replaceAll('\\\\', '\\u005c').replaceAll('\\"', '\\u0022');
+  const wrapped = simple.replace(STRING_OR_NUMBER, (token) =>
     !token.startsWith('"') && wanted(token) ? `{"${key}":"${token}"}` : token,
   );
   const root = { value: JSON.parse(wrapped) as unknown };
@@ -30,8 +32,6 @@ function parseNumbersWith(
   }
   return root.value;
 }
-
-let wrapperKey: string | undefined;
 
 function exactNumber(token: string): number | bigint {
   const number = Number(token);
