@@ -13,10 +13,14 @@ interface Program {
   readonly isolated?: boolean;
 }
 
-export type ProgramName = 'postgres' | 'minio' | 'python';
+export type ProgramName = 'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'python';
 
 const programs: Record<ProgramName, Program> = {
   postgres: { executable: 'initdb', conda: ['postgresql'], debian: ['postgresql'] },
+  // On Debian, the mysqld on the PATH is MariaDB.
+  mysql: { executable: 'mysqld', conda: ['mysql-server', 'mysql-client'], isolated: true },
+  mariadb: { executable: 'mariadbd', debian: ['mariadb-server'] },
+  sqlite: { executable: 'sqlite3', conda: ['sqlite'], debian: ['sqlite3'] },
   minio: { executable: 'minio', conda: ['minio-server'] },
   python: {
     executable: 'python',
