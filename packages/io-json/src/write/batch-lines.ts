@@ -10,6 +10,9 @@ const SLICE_BYTES = 2 ** 20;
 const MIN_CELLS_PER_COLUMN = 512;
 const WORD = 8;
 const QUOTE = 0x22;
+const OPEN = 0x7b;
+/** `}` and a line feed. */
+const END_OF_LINE = 0x7d0a;
 const SPACES = ' '.repeat(WORD);
 
 /** Where one column's values lie in the scratch buffer. A null takes no bytes there. */
@@ -18,7 +21,8 @@ interface Cells {
   /** Whether the values are bare text, which still needs its quotes. */
   readonly bare: boolean;
   /** For bare text, where no bytes may also be an empty string. */
-  readonly data: Data;
+  readonly nulls: Uint8Array | undefined;
+  readonly firstBit: number;
 }
 
 /** A batch as JSON Lines. Each column is spelled out on its own, then the columns are woven into lines. */
@@ -41,31 +45,39 @@ export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
 
 function spell(data: Data, writer: ValueWriter): Cells {
   const { out } = writer;
-  const { length } = data;
-  const ends = new Int32Array(length + 1).fill(out.size);
+  const ends = new Int32Array(data.length + 1).fill(out.size);
   const text = textOf(data);
-  if (!text) {
-    const values = readColumn(data);
-    for (let i = 0; i < length; i++) {
-      if (values[i] !== null) writer.value(values[i]);
-      ends[i + 1] = out.size;
-    }
-    return { ends, bare: false, data };
+  const bare = text !== undefined && !hasEscapes(viewOf(text));
+  if (!text) spellValues(readColumn(data), writer, ends);
+  else if (bare) copyText(text, data.valueOffsets as Int32Array, out, ends);
+  else escapeText(viewOf(text), data, out, ends);
+  return {
+    ends,
+    bare,
+    nulls: bare && data.nullCount > 0 ? data.nullBitmap : undefined,
+    firstBit: data.offset,
+  };
+}
+
+function spellValues(values: readonly unknown[], writer: ValueWriter, ends: Int32Array): void {
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] !== null) writer.value(values[i]);
+    ends[i + 1] = writer.out.size;
   }
+}
+
+function copyText(text: Uint8Array, offsets: Int32Array, out: JsonBuffer, ends: Int32Array): void {
+  const shift = out.size - offsets[0]!;
+  out.bytes(text);
+  for (let i = 1; i < ends.length; i++) ends[i] = offsets[i]! + shift;
+}
+
+function escapeText(text: DataView, data: Data, out: JsonBuffer, ends: Int32Array): void {
   const offsets = data.valueOffsets as Int32Array;
-  const first = offsets[0]!;
-  const view = viewOf(text);
-  const bare = !hasEscapes(view);
-  if (bare) {
-    for (let i = 0, shift = out.size - first; i < length; i++) ends[i + 1] = offsets[i + 1]! + shift;
-    out.bytes(text);
-  } else {
-    for (let i = 0; i < length; i++) {
-      if (data.getValid(i)) out.utf8(view, offsets[i]! - first, offsets[i + 1]! - first);
-      ends[i + 1] = out.size;
-    }
+  for (let i = 0, first = offsets[0]!; i < data.length; i++) {
+    if (data.getValid(i)) out.utf8(text, offsets[i]! - first, offsets[i + 1]! - first);
+    ends[i + 1] = out.size;
   }
-  return { ends, bare, data };
 }
 
 /** The bytes of a text column, if they can be copied with no string in between. */
@@ -110,43 +122,46 @@ function keysOf({ schema }: RecordBatch): Keys {
   };
 }
 
-/** Copies a word at a time. What a copy writes past its end, the next one overwrites. */
 function weave(rowCount: number, keys: Keys, columns: readonly Cells[], scratch: JsonBuffer): Uint8Array {
   // The last word must be text too: see `literal`.
   scratch.ascii(SPACES);
   const from = viewOf(scratch.contents());
   const lines = Buffer.allocUnsafe(rowCount * keys.rowBytes + scratch.size + 2 * WORD);
   const to = viewOf(lines);
-  const { words, wordEnds, sizes } = keys;
-  const ends = columns.map((cells) => cells.ends);
-  const bare = Uint8Array.from(columns, (cells) => Number(cells.bare));
-  const nulls = columns.map(({ bare, data }) => (bare && data.nullCount > 0 ? data.nullBitmap : undefined));
-  const firstBits = Int32Array.from(columns, ({ data }) => data.offset);
   let at = 0;
-  for (let i = 0; i < rowCount; i++) {
-    if (ends.length === 0) lines[at++] = 0x7b;
-    for (let c = 0, word = 0; c < ends.length; c++) {
-      for (let target = at, last = wordEnds[c]!; word < last; target += WORD)
-        to.setFloat64(target, words[word++]!, true);
-      at += sizes[c]!;
-      const start = ends[c]![i]!;
-      const size = ends[c]![i + 1]! - start;
-      const quotes = bare[c]!;
-      const bitmap = nulls[c];
-      const bit = firstBits[c]! + i;
-      if (bitmap ? !((bitmap[bit >> 3]! >> (bit & 7)) & 1) : size + quotes === 0) {
-        at += 'null'.length;
-        continue;
-      }
-      lines[at] = QUOTE;
-      at += quotes;
-      for (let done = 0; done < size; done += WORD)
-        to.setFloat64(at + done, from.getFloat64(start + done, true), true);
-      lines[(at += size)] = QUOTE;
-      at += quotes;
-    }
-    lines[at++] = 0x7d;
-    lines[at++] = 0x0a;
-  }
+  for (let row = 0; row < rowCount; row++) at = copyLine(row, keys, columns, from, to, at);
   return lines.subarray(0, at);
+}
+
+/** Copies a word at a time, and returns where the line ends. What a copy writes past its end, the next overwrites. */
+function copyLine(
+  row: number,
+  keys: Keys,
+  columns: readonly Cells[],
+  from: DataView,
+  to: DataView,
+  at: number,
+): number {
+  const { words, wordEnds, sizes } = keys;
+  if (columns.length === 0) to.setUint8(at++, OPEN);
+  for (let c = 0, word = 0; c < columns.length; c++) {
+    for (let target = at, last = wordEnds[c]!; word < last; target += WORD)
+      to.setFloat64(target, words[word++]!, true);
+    at += sizes[c]!;
+    const { ends, bare, nulls, firstBit } = columns[c]!;
+    const start = ends[row]!;
+    const size = ends[row + 1]! - start;
+    const bit = firstBit + row;
+    if (nulls ? !((nulls[bit >> 3]! >> (bit & 7)) & 1) : size === 0 && !bare) {
+      at += 'null'.length;
+      continue;
+    }
+    if (bare) to.setUint8(at++, QUOTE);
+    for (let done = 0; done < size; done += WORD)
+      to.setFloat64(at + done, from.getFloat64(start + done, true), true);
+    at += size;
+    if (bare) to.setUint8(at++, QUOTE);
+  }
+  to.setUint16(at, END_OF_LINE);
+  return at + 2;
 }
