@@ -14,6 +14,8 @@ import {
   widen,
   withDeclared,
 } from '../schemas.js';
+import { workerCount } from '../worker-pool.js';
+import { HeadStart } from './head-start.js';
 import { DEFAULT_BATCH_ROWS, type ReaderOptions } from './options.js';
 import { PartitionColumns } from './partition-columns.js';
 import { Selection } from './selection.js';
@@ -22,6 +24,8 @@ import type { Sources } from './sources.js';
 
 /** How many files to download beyond the one being read. */
 const FILES_AHEAD = 3;
+
+const SMALL_FILE_BYTES = 4 * 1024 * 1024;
 
 export interface DatasetOptions extends ReaderOptions<unknown> {
   readonly format: Format;
@@ -126,14 +130,18 @@ export class Dataset {
     return count;
   }
 
-  *#eachFile<Piece extends RecordBatch | Row[]>(
+  async *#eachFile<Piece extends RecordBatch | Row[]>(
     decode: (file: DataFile, source: ByteSource) => AsyncIterable<Piece>,
-  ): Generator<AsyncIterable<Piece>> {
+  ): AsyncGenerator<AsyncIterable<Piece>> {
     const { sources, signal, onProgress, logger } = this.#options;
     const progress = { rows: 0, files: 0, bytes: 0 };
-    async function* read(file: DataFile, source: ByteSource): AsyncGenerator<Piece> {
-      logger?.debug('Reading', { file: source.name, bytes: source.size });
-      for await (const piece of decode(file, source)) {
+    const open = (file: DataFile): AsyncGenerator<Piece> =>
+      sources.read(file, (source) => {
+        logger?.debug('Reading', { file: source.name, bytes: source.size });
+        return decode(file, source);
+      });
+    async function* read(file: DataFile, pieces: AsyncIterable<Piece>): AsyncGenerator<Piece> {
+      for await (const piece of pieces) {
         await setImmediate();
         signal.throwIfAborted();
         const count = Array.isArray(piece) ? piece.length : piece.numRows;
@@ -142,13 +150,27 @@ export class Dataset {
         if (count > 0) yield piece;
       }
       progress.files++;
-      progress.bytes += source.size;
+      progress.bytes += file.info.size;
       onProgress?.({ ...progress });
     }
-    for (const [index, file] of this.files.entries()) {
-      this.#prefetch(index);
-      yield sources.read(file, (source) => read(file, source));
+    const started = new Map<DataFile, HeadStart<Piece>>();
+    try {
+      for (const [index, file] of this.files.entries()) {
+        this.#prefetch(index);
+        for (const next of this.#decodedTogether(index))
+          if (!started.has(next)) started.set(next, new HeadStart(open(next)));
+        yield read(file, started.get(file) ?? open(file));
+        started.delete(file);
+      }
+    } finally {
+      await Promise.all([...started.values()].map((pieces) => pieces.cancel()));
     }
+  }
+
+  /** Small files keep only one thread busy each. With their schema known beforehand, several can be under way. */
+  #decodedTogether(index: number): DataFile[] {
+    const files = this.#description ? this.files.slice(index, index + 1 + workerCount) : [];
+    return files.every(({ info }) => info.size <= SMALL_FILE_BYTES) ? files : [];
   }
 
   /** A selective read of a format with footers fetches only the ranges that it needs. */
