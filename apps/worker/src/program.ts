@@ -49,6 +49,7 @@ sourceCommand('extract')
     '--connection <tenant/connector/id>',
     'starts every qualified name (default: made from the address)',
   )
+  .option('--confirm-removals', 'report removals even when they are more than half of what is known')
   .option('--dry-run', 'list what would be extracted, and write nothing')
   .action(lazily(() => import('./commands/extract.js')));
 

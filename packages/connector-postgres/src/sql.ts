@@ -32,7 +32,7 @@ export const databases = `
          pg_get_userbyid(datdba) as source_owner
   from pg_database
   where datname = current_database() and datname <> 'template1'
-     or datallowconn and not datistemplate
+     or not datistemplate
         and datname not in ('rdsadmin', 'cloudsqladmin', 'alloydbadmin', 'azure_maintenance', 'azure_sys')
   order by datname`;
 

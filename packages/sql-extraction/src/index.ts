@@ -1,3 +1,5 @@
+export { comparableAttributes } from './changes/comparable.js';
+export type { ChangeCounts, ChangeKind } from './changes/patch.js';
 export {
   defineConnector,
   type Address,
@@ -15,12 +17,13 @@ export { rowsOf, streamOf } from './connector/results.js';
 export { parseServerUrl, type ServerUrl } from './connector/server-url.js';
 export { isConnectionFault } from './connector/source.js';
 export type { Entity, Reference } from './entities/entity.js';
+export { nameOf } from './entities/names.js';
 export type { ForeignKey, Kind, RawRow, ViewInput } from './raw/columns.js';
 export type { Counts, DatabaseFailure, Run, RunSummary, Steps, WorkflowArgs } from './run/contract.js';
 export { extract, preflight, type ExtractOptions, type SourceOptions } from './run/extract.js';
 export { readManifest, type Manifest, type RunLocation } from './run/manifest.js';
 export { orchestrate } from './run/orchestrate.js';
-export { readEntities } from './run/read-entities.js';
+export { readChanges, readEntities } from './run/read-entities.js';
 export type { Connection } from './run/stored-args.js';
 export type { Metadata, NameFilter } from './scope.js';
 export type { Progress } from './steps/context.js';

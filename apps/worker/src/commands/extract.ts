@@ -8,6 +8,7 @@ import { printChecks } from './check.js';
 
 interface Options extends RequestOptions {
   readonly store: string;
+  readonly confirmRemovals?: boolean;
   readonly dryRun?: boolean;
   readonly json?: boolean;
 }
@@ -45,6 +46,7 @@ export async function run({
     connection,
     workflowId,
     outputPrefix,
+    confirmRemovals: options.confirmRemovals,
   });
   return printSummary(summary, process.uptime(), options.json);
 }

@@ -1,13 +1,18 @@
-import type { RunSummary } from '@quarrykit/sql-extraction';
+import type { ChangeCounts, RunSummary } from '@quarrykit/sql-extraction';
 import { colors, formatCount, print, printable, printError, warningLine } from './output.js';
 
 const mostWarnings = 10;
 
+function describeChanges(changes: ChangeCounts): string {
+  const parts = Object.entries(changes).filter(([, count]) => count > 0);
+  return `Since the last run: ${parts.map(([kind, count]) => `${formatCount(count)} ${kind}`).join(', ') || 'no changes'}`;
+}
+
 /** Prints a finished run, and gives the exit code: 1 when some database could not be read. */
 export function printSummary(summary: RunSummary, seconds: number, asJson: boolean | undefined): number {
-  const { workflowId, runId, output, counts, warnings, failures } = summary;
+  const { workflowId, runId, output, counts, changes, warnings, failures } = summary;
   if (asJson) {
-    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes: null }));
+    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes }));
   } else {
     const total = formatCount(Object.values(counts).reduce((sum, count) => sum + count, 0));
     const more = warnings.length > mostWarnings ? [warningLine('There are more in manifest.json.')] : [];
@@ -16,6 +21,7 @@ export function printSummary(summary: RunSummary, seconds: number, asJson: boole
       ...Object.entries(counts).map(
         ([type, count]) => `  ${formatCount(count).padStart(total.length)}  ${printable(type)}`,
       ),
+      ...(changes ? [describeChanges(changes)] : []),
       ...warnings.slice(0, mostWarnings).map(warningLine),
       ...more,
       `Output: ${printable(output)}`,

@@ -1,5 +1,7 @@
 import { columnValues } from '@quarrykit/io-core';
 import type { RecordBatch } from 'apache-arrow';
+import { fingerprint } from '../changes/comparable.js';
+import type { FamilyRecorder } from '../changes/families.js';
 import type { RawRow } from '../raw/columns.js';
 import { textAt, textColumn } from '../raw/runs.js';
 import { columnRole, columnTraits, inTable, traitColumns, type ColumnPart } from './column.js';
@@ -8,7 +10,7 @@ import type { LineBuffer } from './line-buffer.js';
 import type { ColumnLinks } from './links.js';
 import { segment } from './names.js';
 
-type Encoded = readonly [attributes: Buffer, customAttributes: Buffer];
+type Encoded = readonly [attributes: Buffer, customAttributes: Buffer, print: string];
 
 /** An object's JSON members, each followed by a comma. */
 function members(attributes: Attributes): string {
@@ -17,7 +19,11 @@ function members(attributes: Attributes): string {
 }
 
 function encode(part: ColumnPart): Encoded {
-  return [Buffer.from(members(part.attributes)), Buffer.from(members(part.customAttributes))];
+  return [
+    Buffer.from(members(part.attributes)),
+    Buffer.from(members(part.customAttributes)),
+    fingerprint(part),
+  ];
 }
 
 /** Encodes each distinct set of traits once: most columns share theirs with thousands of others. */
@@ -42,6 +48,9 @@ function traitEncoder(batch: RecordBatch): (row: number) => Encoded {
   };
 }
 
+/** Part of a column's fingerprint, which is its order, this, and the fingerprints of its traits and role. */
+const ownerMarks = { Table: 't', TablePartition: 'p', View: 'v', MaterialisedView: 'm' };
+
 const plainName = /^[a-z\d][\w ]*$/i;
 
 /**
@@ -52,6 +61,7 @@ export function columnLineWriter(
   batch: RecordBatch,
   stamp: Stamp,
   out: LineBuffer,
+  families: FamilyRecorder,
 ): (start: number, end: number, links: ColumnLinks) => void {
   const names = columnValues(batch, 'column_name') as string[];
   const orders = (batch.getChild('ordinal_position') ? columnValues(batch, 'ordinal_position') : []) as (
@@ -66,6 +76,7 @@ export function columnLineWriter(
     const first = { table_catalog, table_schema, table_name } as RawRow<'column'>;
     const [attributes, table] = inTable(first, links, stamp);
     const shared = Buffer.from(`${JSON.stringify(attributes).slice(1)},"customAttributes":{`);
+    const owner = ownerMarks[links.tableType ?? 'Table'];
     const tableJson = JSON.stringify(table).slice(0, -1);
     const { primaryKey = [], partitionKey = [], targets = [] } = links;
     const keyed = new Set([...primaryKey, ...partitionKey, ...targets.map(({ column }) => column)]);
@@ -75,9 +86,17 @@ export function columnLineWriter(
       const order = orders[row] ?? undefined;
       const traits = traitsOf(row);
       const role = keyed.has(name) ? encode(columnRole(name, links, stamp)) : noRole;
-      const identity = plainName.test(name)
+      const isPlain = plainName.test(name);
+      const last = isPlain ? name : segment(name);
+      families.add(
+        'Column',
+        table,
+        last,
+        `${order ?? ''}${owner}${traits[2]}${role === noRole ? '' : role[2]}`,
+      );
+      const identity = isPlain
         ? `"name":"${name}","qualifiedName":${tableJson}/${name}",`
-        : members({ name, qualifiedName: `${table}/${segment(name)}` });
+        : members({ name, qualifiedName: `${table}/${last}` });
       const head = `{"typeName":"Column","status":"ACTIVE","attributes":{${identity}${order === undefined ? '' : `"order":${order},`}`;
 
       // A UTF-16 unit takes at most three bytes, and the tail is far shorter than the head.

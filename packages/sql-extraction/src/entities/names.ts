@@ -14,6 +14,11 @@ export function segment(name: string): string {
   return mayBeSpecial.test(name) ? name.replace(special, escapeCharacter) : name;
 }
 
+/** The name that a segment stands for. */
+export function nameOf(text: string): string {
+  return text.replace(/%(?:2F|25|28|5F)/g, decodeURIComponent);
+}
+
 /** A qualified name without its connection, from a database's name down. */
 export function pathOf(...names: readonly string[]): string {
   return names.map(segment).join('/');

@@ -1,3 +1,4 @@
+import type { ChangeCounts } from '../changes/patch.js';
 import type { CheckResult } from '../connector/connector.js';
 import type { Kind } from '../raw/columns.js';
 import type { Metadata } from '../scope.js';
@@ -15,6 +16,8 @@ export interface WorkflowArgs extends RunIds {
   readonly connectionName?: string;
   readonly connectionQualifiedName?: string;
   readonly metadata: Metadata;
+  /** Report removals even when they are more than half of what is known. */
+  readonly confirmRemovals?: boolean;
   /** The key of the run's folder. */
   readonly outputPath: string;
   /** In milliseconds since 1970. */
@@ -82,12 +85,20 @@ export interface TransformedOutput extends Output {
   readonly counts: Counts;
 }
 
+export interface Comparison {
+  /** Null on a connection's first run. */
+  readonly changes: ChangeCounts | null;
+  readonly warnings: readonly string[];
+}
+
 export interface RunSummary extends RunIds {
   /** The path or URI of the run's folder. */
   readonly output: string;
   /** `partial` when some database in scope could not be read: see `failures`. */
   readonly status: 'complete' | 'partial';
   readonly counts: Counts;
+  /** The entities under `changes/`. Null on a connection's first run. */
+  readonly changes: ChangeCounts | null;
   /** At most 100. The manifest has them all. */
   readonly warnings: readonly string[];
   readonly failures: readonly DatabaseFailure[];
@@ -107,7 +118,13 @@ export interface Steps {
   readonly fetchProcedures: FetchStep;
   readonly reconcile: (run: Run, fetched: readonly FetchResult[]) => Promise<Output[]>;
   readonly transformData: (input: TransformInput) => Promise<Counts>;
-  readonly writeManifest: (run: Run, outputs: readonly TransformedOutput[]) => Promise<RunSummary>;
+  readonly findChanges: (run: Run, outputs: readonly Output[]) => Promise<Comparison>;
+  readonly writeManifest: (
+    run: Run,
+    outputs: readonly TransformedOutput[],
+    comparison: Comparison,
+  ) => Promise<RunSummary>;
+  readonly rememberChanges: (run: Run, outputs: readonly Output[]) => Promise<void>;
   /** Deletes what a run wrote, unless it has a manifest. A runner calls it once a failed run's steps have stopped. */
   readonly discardRun: (ids: RunIds) => Promise<void>;
 }

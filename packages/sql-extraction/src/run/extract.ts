@@ -29,6 +29,8 @@ export interface ExtractOptions extends SourceOptions, Partial<RunIds> {
   readonly outputPrefix?: string;
   /** The most transforms that run at once. Default: 4. */
   readonly concurrency?: number;
+  /** Report removals even when they are more than half of what is known. Default: false, which holds them back. */
+  readonly confirmRemovals?: boolean;
   readonly logger?: Logger;
   readonly onProgress?: (progress: Progress) => void;
 }
@@ -63,7 +65,13 @@ export async function extract(options: ExtractOptions): Promise<RunSummary> {
     app,
     logger,
   };
-  const args = { credential_guid: 'in-process', connection, metadata, output_prefix: options.outputPrefix };
+  const args = {
+    credential_guid: 'in-process',
+    connection,
+    metadata,
+    output_prefix: options.outputPrefix,
+    confirm_removals: options.confirmRemovals,
+  };
   await saveWorkflowArgs(settings, ids.workflowId, args);
   return runEmbedded((steps) => orchestrate(steps, { ...ids, concurrency }), ids, settings, options);
 }

@@ -1,4 +1,5 @@
 import { getJson, joinKey, QuarrykitError, resolveLocation, type ObjectStore } from '@quarrykit/objectstore';
+import type { ChangeCounts } from '../changes/patch.js';
 import type { Metadata } from '../scope.js';
 import type { Counts, DatabaseFailure, RunIds } from './contract.js';
 
@@ -6,10 +7,14 @@ export const manifestName = 'manifest.json';
 
 /** What the reconcile step learnt of a run's coverage. */
 export interface Findings {
+  /** The folders of `transformed/` that the connector can fill, whether or not it found anything for them. */
+  readonly types: readonly string[];
   /** The schemas that were read in full, by database. */
   readonly scopes: readonly { readonly database: string; readonly schemas: readonly string[] }[];
   /** Qualified names of what was created or dropped during the run. It is left out, and is not known to be gone. */
   readonly setAside: readonly string[];
+  /** Qualified names of tables whose columns the server could not list, such as broken views. */
+  readonly unreadable: readonly string[];
   readonly failures: readonly DatabaseFailure[];
   readonly warnings: readonly string[];
 }
@@ -28,6 +33,8 @@ export interface Manifest extends RunIds, Findings {
   readonly metadata: Metadata;
   readonly home: { readonly database?: string; readonly schema?: string };
   readonly counts: Counts;
+  /** The entities under `changes/`. Null on a connection's first run. */
+  readonly changes: ChangeCounts | null;
   /** The folders under `transformed/`, each with its number of entities. */
   readonly outputs: Readonly<Record<string, number>>;
 }

@@ -62,5 +62,8 @@ export async function orchestrate(steps: Steps, input: OrchestrateInput): Promis
     run,
     fetched.filter((result) => result !== null),
   );
-  return steps.writeManifest(run, await transformAll(steps, run, outputs, concurrency));
+  const transformed = await transformAll(steps, run, outputs, concurrency);
+  const summary = await steps.writeManifest(run, transformed, await steps.findChanges(run, outputs));
+  await steps.rememberChanges(run, outputs);
+  return summary;
 }

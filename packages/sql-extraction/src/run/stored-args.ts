@@ -18,6 +18,7 @@ export interface StoredArgs {
   readonly metadata?: Metadata;
   /** A folder of the store to put `artifacts/` under. */
   readonly output_prefix?: string;
+  readonly confirm_removals?: boolean;
 }
 
 type Place = Pick<StepSettings, 'store' | 'app'>;
@@ -63,6 +64,7 @@ export async function loadWorkflowArgs(
     connectionName: args.connection?.connection_name,
     connectionQualifiedName: args.connection?.connection_qualified_name,
     metadata: args.metadata ?? {},
+    confirmRemovals: args.confirm_removals,
     outputPath: outputPath({ app, workflowId, runId, prefix: args.output_prefix }),
     startedAt: Date.now(),
   };

@@ -34,6 +34,8 @@ export class Catalog {
   readonly warnings: string[] = [];
   /** What one fetch saw and another did not, by path. */
   readonly setAside = new Map<string, Place>();
+  /** The paths of tables whose columns the server could not list, such as broken views. */
+  readonly unreadable: string[] = [];
   readonly #kinds: ReadonlySet<Kind>;
   readonly #failed: ReadonlySet<string>;
   readonly #databases = new Map<string, { name: string; schemaCount: number }>();
@@ -73,6 +75,7 @@ export class Catalog {
     const place = [row.table_catalog, row.table_schema, row.table_name];
     if (!this.#admits(place)) return () => null;
     if (row.warning) this.warnings.push(`${place.join('.')}: ${row.warning}`);
+    if (row.warning && row.has_columns === false) this.unreadable.push(pathOf(...place));
     const table: Table = {
       place,
       type: tableTypeOf(row),

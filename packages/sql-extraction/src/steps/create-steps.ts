@@ -1,6 +1,7 @@
 import type { Kind } from '../raw/columns.js';
 import type { FetchStep, Steps } from '../run/contract.js';
 import { loadWorkflowArgs } from '../run/stored-args.js';
+import { findChanges, rememberChanges } from './changes.js';
 import type { Attempt, StepContext, StepSettings } from './context.js';
 import { fetchKind } from './fetch.js';
 import { discardRun, writeManifest } from './finish.js';
@@ -25,7 +26,9 @@ export function createSteps(settings: StepSettings, attempt: () => Attempt): Ste
     fetchProcedures: fetch('procedure'),
     reconcile: (run, fetched) => reconcile(context(), run, fetched),
     transformData: (input) => transformData(context(), input),
-    writeManifest: (run, outputs) => writeManifest(context(), run, outputs),
+    findChanges: (run, outputs) => findChanges(context(), run, outputs),
+    writeManifest: (run, outputs, comparison) => writeManifest(context(), run, outputs, comparison),
+    rememberChanges: (run, outputs) => rememberChanges(context(), run, outputs),
     discardRun: (ids) => discardRun(settings, ids),
   };
 }

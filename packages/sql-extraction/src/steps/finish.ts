@@ -1,11 +1,11 @@
 import { deletePrefix, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
-import type { Run, RunIds, RunSummary, TransformedOutput } from '../run/contract.js';
+import type { Comparison, Run, RunIds, RunSummary, TransformedOutput } from '../run/contract.js';
 import { addCounts, totalOf } from '../run/counts.js';
 import { manifestName, type Manifest } from '../run/manifest.js';
 import { loadWorkflowArgs } from '../run/stored-args.js';
 import { plural } from '../wording.js';
-import { findingsNote } from './chunks.js';
 import type { StepContext, StepSettings } from './context.js';
+import { findingsNote } from './notes.js';
 
 const mostWarnings = 100;
 
@@ -20,6 +20,7 @@ export async function writeManifest(
   context: StepContext,
   run: Run,
   outputs: readonly TransformedOutput[],
+  comparison: Comparison,
 ): Promise<RunSummary> {
   const { store, signal } = context;
   for (const { typename, expected, counts } of outputs) {
@@ -45,16 +46,19 @@ export async function writeManifest(
     home,
     counts: addCounts(outputs.map(({ counts }) => counts)),
     outputs: Object.fromEntries(outputs.map(({ typename, expected }) => [typename, expected])),
+    changes: comparison.changes,
     ...findings,
+    warnings: [...comparison.warnings, ...findings.warnings],
   };
   await putJson(store, joinKey(run.outputPath, manifestName), manifest, { signal });
-  const { status, counts, failures, warnings } = manifest;
+  const { status, counts, changes, failures, warnings } = manifest;
   return {
     workflowId,
     runId,
     output: store.locate(run.outputPath),
     status,
     counts,
+    changes,
     warnings: shortened(warnings),
     failures,
   };

@@ -6,8 +6,9 @@ import { runsOf, textAt, textColumn } from '../raw/runs.js';
 import type { FetchResult, Output, Run } from '../run/contract.js';
 import { getTransformBatches } from '../run/orchestrate.js';
 import { Catalog, type Verdict } from './catalog.js';
-import { findingsNote, readRawChunk, verdictsNote } from './chunks.js';
+import { readRawChunk } from './chunks.js';
 import type { StepContext } from './context.js';
+import { findingsNote, verdictsNote } from './notes.js';
 
 type Stretch = readonly [rows: number, verdict: Verdict<Kind>];
 
@@ -78,7 +79,9 @@ export async function reconcile(
   await pMap(chunks, writeVerdicts, { concurrency: 4, signal: context.signal });
 
   await findingsNote(context, run).write({
+    types: fetched.flatMap(({ kind, typename }) => (kind === 'table' ? [typename, 'process'] : [typename])),
     scopes: catalog.scopes,
+    unreadable: catalog.unreadable.map((path) => `${run.connectionQualifiedName}/${path}`),
     setAside: [...catalog.setAside.keys()].map((path) => `${run.connectionQualifiedName}/${path}`),
     failures,
     warnings: [

@@ -1,6 +1,8 @@
 import { JsonFileWriter } from '@quarrykit/io-json';
 import { joinKey, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
+import { fingerprint } from '../changes/comparable.js';
+import { FamilyRecorder } from '../changes/families.js';
 import type { EntityMappings } from '../connector/connector.js';
 import { columnLineWriter } from '../entities/column-lines.js';
 import { columnEntity } from '../entities/column.js';
@@ -12,14 +14,17 @@ import { routineEntity } from '../entities/routine.js';
 import { processEntity, tableEntity } from '../entities/table.js';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
 import { rawRows } from '../raw/rows.js';
-import type { Counts, Run, TransformInput } from '../run/contract.js';
+import type { Counts, TransformInput } from '../run/contract.js';
 import { totalOf } from '../run/counts.js';
-import { readRawChunk, verdictsNote } from './chunks.js';
+import { stampOf } from '../run/stamp.js';
+import { readRawChunk } from './chunks.js';
 import { connectorOf, type StepContext } from './context.js';
+import { familiesNote, verdictsNote } from './notes.js';
 
 interface Sink {
   readonly stamp: Stamp;
   readonly lines: LineBuffer;
+  readonly families: FamilyRecorder;
   readonly counts: Record<string, number>;
 }
 
@@ -39,22 +44,33 @@ function byEntity<K extends Kind>(
   toEntity: (row: RawRow<K>, links: Links[K], stamp: Stamp) => Entity | undefined,
   mapping?: (entity: Entity, row: RawRow<K>) => Entity,
 ): Transform {
-  const customise = (entity: Entity, row: RawRow<K>): [typeName: string, line: string] => {
+  const customise = (entity: Entity, row: RawRow<K>): [entity: Entity, line: string] => {
     try {
       const result = mapping ? mapping(entity, row) : entity;
-      return [result.typeName, `${JSON.stringify(result)}\n`];
+      return [result, `${JSON.stringify(result)}\n`];
     } catch (cause) {
       const problem = `${entity.attributes.qualifiedName} could not be made into an entity: ${messageOf(cause)}`;
       throw new QuarrykitError('MAPPING_FAILED', problem, { cause });
     }
   };
-  const open: BatchWriter<K> = (batch, { stamp, lines, counts }) => {
+  const open: BatchWriter<K> = (batch, { stamp, lines, families, counts }) => {
     const rows = rawRows(kind, batch);
     return (start, end, links) => {
       for (const row of rows.slice(start, end)) {
         const entity = toEntity(row, links, stamp);
         if (!entity) continue;
-        const [typeName, line] = customise(entity, row);
+        const [result, line] = customise(entity, row);
+        const {
+          typeName,
+          attributes: { qualifiedName },
+        } = result;
+        const slash = qualifiedName.lastIndexOf('/');
+        families.add(
+          typeName,
+          qualifiedName.slice(0, slash),
+          qualifiedName.slice(slash + 1),
+          fingerprint(result),
+        );
         lines.reserve(3 * line.length);
         lines.text(line);
         counts[typeName] = (counts[typeName] ?? 0) + 1;
@@ -64,8 +80,8 @@ function byEntity<K extends Kind>(
   return { kind, open: open as BatchWriter<Kind> };
 }
 
-const standardColumns: BatchWriter<'column'> = (batch, { stamp, lines, counts }) => {
-  const write = columnLineWriter(batch, stamp, lines);
+const standardColumns: BatchWriter<'column'> = (batch, { stamp, lines, families, counts }) => {
+  const write = columnLineWriter(batch, stamp, lines, families);
   return (start, end, links) => {
     write(start, end, links);
     counts.Column = (counts.Column ?? 0) + end - start;
@@ -88,19 +104,6 @@ function transformsFor(mappings: EntityMappings = {}): Map<string, Transform> {
   return byTypename.set('process', byEntity('table', processEntity));
 }
 
-function stampOf(run: Run): Stamp {
-  const [tenantId = '', connectorName = ''] = run.connectionQualifiedName.split('/');
-  return {
-    connectionQualifiedName: run.connectionQualifiedName,
-    connectionName: run.connectionName,
-    connectorName,
-    tenantId,
-    lastSyncWorkflowName: run.workflowId,
-    lastSyncRun: run.runId,
-    lastSyncRunAt: run.startedAt,
-  };
-}
-
 /** Turns one raw chunk into the same chunk of `transformed/{typename}/`. */
 export async function transformData(context: StepContext, input: TransformInput): Promise<Counts> {
   const { store, signal, logger } = context;
@@ -120,7 +123,12 @@ export async function transformData(context: StepContext, input: TransformInput)
   };
   const { statistics, result: counts } = await JsonFileWriter.once(options, async (writer) => {
     const verdicts = await verdictsNote(context, run, transform.kind, chunkStart).read();
-    const sink: Sink = { stamp: stampOf(run), lines: new LineBuffer(), counts: {} };
+    const sink: Sink = {
+      stamp: stampOf(run),
+      lines: new LineBuffer(),
+      families: new FamilyRecorder(typename),
+      counts: {},
+    };
     // The verdict in hand, and how many of its rows are done: they may span two batches.
     let [next, done] = [0, 0];
     for await (const batch of readRawChunk(context, run, input)) {
@@ -139,6 +147,7 @@ export async function transformData(context: StepContext, input: TransformInput)
     if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');
     sink.lines.end();
     for (const block of sink.lines.take()) await writer.writeLines(block);
+    await familiesNote(context, run, typename, chunkStart).write(sink.families.finish());
     return sink.counts;
   });
 

@@ -1,0 +1,48 @@
+import { inSchema } from '../entities/containers.js';
+import type { Entity, Stamp } from '../entities/entity.js';
+import { nameOf } from '../entities/names.js';
+import type { Run } from '../run/contract.js';
+import type { Findings } from '../run/manifest.js';
+import { scopeOf } from '../scope.js';
+import type { FamilyKey } from './families.js';
+
+/** The segments of the database, schema and table that an entity is or lies in, as far as it has them. */
+function placeOf([output, , parent]: FamilyKey, segment: string, connection: string): string[] {
+  const path = `${parent}/${segment}`.slice(connection.length + 1).split('/');
+  if (output === 'process') return [path[0]!, path[1]!, segment];
+  return path.slice(0, output === 'extras-procedure' ? 2 : 3);
+}
+
+/** Whether a run would have written an entity, had it existed: it is in scope, and its scope was read in full. */
+export function coverageOf(run: Run, findings: Findings): (family: FamilyKey, segment: string) => boolean {
+  const connection = run.connectionQualifiedName;
+  const scope = scopeOf(run.metadata, run.home);
+  const failed = new Set(findings.failures.map(({ database }) => database));
+  const setAside = new Set(findings.setAside);
+  const unreadable = new Set(findings.unreadable);
+  return (family, segment) => {
+    const [output, , parent] = family;
+    const place = placeOf(family, segment, connection);
+    const names = place.map(nameOf);
+    return (
+      findings.types.includes(output) &&
+      scope.has(...names) &&
+      !failed.has(names[0]!) &&
+      !unreadable.has(parent) &&
+      !place.some((_, depth) => setAside.has([connection, ...place.slice(0, depth + 1)].join('/')))
+    );
+  };
+}
+
+/** A removed entity has its names, and no more: known state keeps only a fingerprint of the rest. */
+export function removedEntity(family: FamilyKey, segment: string, stamp: Stamp): Entity {
+  const [output, typeName, parent] = family;
+  const [database = '', schema, table] = placeOf(family, segment, stamp.connectionQualifiedName).map(nameOf);
+  const name = nameOf(output === 'extras-procedure' ? segment.split('(')[0]! : segment);
+  const attributes: Entity['attributes'] = { name, qualifiedName: `${parent}/${segment}`, ...stamp };
+  if (output === 'schema')
+    Object.assign(attributes, { databaseName: database, databaseQualifiedName: parent });
+  else if (schema !== undefined) Object.assign(attributes, inSchema(stamp, database, schema));
+  if (output === 'column') Object.assign(attributes, { tableName: table, tableQualifiedName: parent });
+  return { typeName, status: 'DELETED', attributes, customAttributes: {} };
+}

@@ -1,0 +1,65 @@
+import { countMembers, joinMembers, keyOf, membersOf, type Family, type FamilyKey } from './families.js';
+
+export const changeKinds = ['added', 'changed', 'removed'] as const;
+export type ChangeKind = (typeof changeKinds)[number];
+
+/** How many entities differ from what was last known. */
+export type ChangeCounts = Readonly<Record<ChangeKind, number>>;
+
+/** The members that were added, changed and removed, each as the part of its family that they make. */
+export type Patch = Readonly<Record<ChangeKind, readonly Family[]>>;
+
+export function sizeOf(families: Iterable<Family>): number {
+  let size = 0;
+  for (const family of families) size += countMembers(family[3]);
+  return size;
+}
+
+/** Compares a run with what is known. What the run lacks is removed only if it would have seen it. */
+export function findPatch(
+  known: ReadonlyMap<string, Family>,
+  seen: ReadonlyMap<string, Family>,
+  wouldHaveSeen: (family: FamilyKey, segment: string) => boolean,
+): Patch {
+  const patch: Record<ChangeKind, Family[]> = { added: [], changed: [], removed: [] };
+  for (const key of new Set([...known.keys(), ...seen.keys()])) {
+    const [before, now] = [known.get(key), seen.get(key)];
+    if (before?.[3] === now?.[3]) continue;
+    if (!before) {
+      patch.added.push(now!);
+      continue;
+    }
+    const family = [before[0], before[1], before[2]] as const;
+    const [old, current] = [membersOf(before[3]), membersOf(now?.[3] ?? '')];
+    const members = {
+      added: [...current].filter(([segment]) => !old.has(segment)),
+      changed: [...current].filter(([segment, print]) => (old.get(segment) ?? print) !== print),
+      removed: [...old].filter(([segment]) => !current.has(segment) && wouldHaveSeen(family, segment)),
+    };
+    for (const kind of changeKinds) {
+      if (members[kind].length > 0) patch[kind].push([...family, joinMembers(members[kind])]);
+    }
+  }
+  return patch;
+}
+
+/** Applying a patch twice, or after another run's, is safe: it sets and deletes members, and touches no others. */
+export function applyPatch(known: Map<string, Family>, patch: Patch): void {
+  for (const kind of changeKinds) {
+    for (const family of patch[kind]) {
+      const key = keyOf(family);
+      const before = known.get(key);
+      if (!before) {
+        if (kind !== 'removed') known.set(key, family);
+        continue;
+      }
+      const members = membersOf(before[3]);
+      for (const [segment, print] of membersOf(family[3])) {
+        if (kind === 'removed') members.delete(segment);
+        else members.set(segment, print);
+      }
+      if (members.size === 0) known.delete(key);
+      else known.set(key, [family[0], family[1], family[2], joinMembers(members)]);
+    }
+  }
+}

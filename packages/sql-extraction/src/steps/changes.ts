@@ -1,0 +1,90 @@
+import pMap from 'p-map';
+import { coverageOf } from '../changes/coverage.js';
+import { byKey } from '../changes/families.js';
+import { advanceKnownState, readKnownState, type KnownState } from '../changes/known-state.js';
+import { changeKinds, findPatch, sizeOf, type Patch } from '../changes/patch.js';
+import { writeChanges, type ChunkFamilies } from '../changes/write-changes.js';
+import type { Comparison, Output, Run } from '../run/contract.js';
+import type { StepContext } from './context.js';
+import { comparisonNote, deleteNotes, familiesNote, findingsNote } from './notes.js';
+
+async function readFamilies(
+  context: StepContext,
+  run: Run,
+  outputs: readonly Output[],
+): Promise<ChunkFamilies[]> {
+  const { types } = await findingsNote(context, run).read();
+  const chunks = outputs
+    .filter(({ typename }) => types.includes(typename))
+    .flatMap(({ typename, raw }) => raw.partitions.map((_, chunk) => ({ typename, chunk })));
+  return pMap(
+    chunks,
+    async (each) => ({ ...each, pieces: await familiesNote(context, run, each.typename, each.chunk).read() }),
+    { concurrency: 4 },
+  );
+}
+
+/** Why the removals should wait for a later run, if they should. */
+function reasonToHold(run: Run, known: KnownState, patch: Patch): string | undefined {
+  const removed = sizeOf(patch.removed);
+  if (removed === 0) return undefined;
+  const held = `Removals are held back (${removed.toLocaleString('en')})`;
+  // The other run may have seen what was created after this one looked.
+  if (known.advancedAt > run.startedAt)
+    return `${held}: another run of this connection ended during this one. The next run will report them.`;
+  const total = sizeOf(known.families.values());
+  if (run.confirmRemovals || removed <= total / 2) return undefined;
+  return `${held}: they are more than half of the ${total.toLocaleString('en')} entities known. If they are really gone, run again with --confirm-removals.`;
+}
+
+/** Compares a run with what is known of its connection, and writes the differences under `changes/`. */
+export async function findChanges(
+  context: StepContext,
+  run: Run,
+  outputs: readonly Output[],
+): Promise<Comparison> {
+  const known = await readKnownState(context, run.connectionQualifiedName);
+  const chunks = known ? await readFamilies(context, run, outputs) : [];
+  let found = null;
+  let reason;
+  if (known) {
+    const seen = byKey(chunks.flatMap(({ pieces }) => pieces));
+    found = findPatch(known.families, seen, coverageOf(run, await findingsNote(context, run).read()));
+    reason = reasonToHold(run, known, found);
+    if (reason) found = { ...found, removed: [] };
+  }
+  // Known state may move between two attempts, so the first one's comparison is the run's.
+  const { patch, warnings } = await comparisonNote(context, run).write({
+    patch: found,
+    warnings: reason ? [reason] : [],
+  });
+  if (!patch) return { changes: null, warnings };
+  await writeChanges(context, run, patch, chunks);
+  return {
+    changes: { added: sizeOf(patch.added), changed: sizeOf(patch.changed), removed: sizeOf(patch.removed) },
+    warnings,
+  };
+}
+
+/** Comes after the manifest: if a run dies in between, its changes are reported again, not lost. */
+export async function rememberChanges(
+  context: StepContext,
+  run: Run,
+  outputs: readonly Output[],
+): Promise<void> {
+  const note = comparisonNote(context, run);
+  if (await note.exists()) {
+    const { patch } = await note.read();
+    if (!patch) {
+      const added = byKey((await readFamilies(context, run, outputs)).flatMap(({ pieces }) => pieces));
+      await advanceKnownState(context, run.connectionQualifiedName, {
+        added: [...added.values()],
+        changed: [],
+        removed: [],
+      });
+    } else if (changeKinds.some((kind) => patch[kind].length > 0)) {
+      await advanceKnownState(context, run.connectionQualifiedName, patch);
+    }
+  }
+  await deleteNotes(context, run);
+}

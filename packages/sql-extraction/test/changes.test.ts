@@ -1,0 +1,141 @@
+import { getJson, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { extract } from '../dist/index.js';
+import { byKey, joinMembers } from '../src/changes/families.js';
+import { applyPatch, findPatch } from '../src/changes/patch.js';
+import { column, fixedSource, table } from './fixed-connector.js';
+
+const connection = { connection_qualified_name: 't/c/1' };
+const stateKey = 'persistent-artifacts/apps/quarrykit/connection/t%2Fc%2F1/known.json';
+const tables = (...names) => ({
+  table: names.map((name) => table(name)),
+  column: names.map((name) => column(name, 'c')),
+});
+const runOn = (store, results, more) => extract({ ...fixedSource(results, more), store, connection });
+const none = { added: 0, changed: 0, removed: 0 };
+
+test('a patch turns what was known into what was seen, once or twice over', () => {
+  const members = fc.dictionary(fc.constantFrom('', 'a', 'b', 'c'), fc.constantFrom('x', 'y'), {
+    minKeys: 1,
+  });
+  const catalog = fc
+    .dictionary(fc.constantFrom('t', 'u', 'v'), members)
+    .map((parents) =>
+      Object.entries(parents).map(([parent, own]) => [
+        'column',
+        'Column',
+        parent,
+        joinMembers(Object.entries(own)),
+      ]),
+    );
+  const flat = (families) =>
+    [...families.values()]
+      .flatMap(([, , parent, own]) => own.match(/[a-c]?\/[xy]/g).map((each) => parent + each))
+      .sort();
+  const property = fc.property(catalog, catalog, (before, now) => {
+    const known = byKey(before);
+    const patch = findPatch(known, byKey(now), () => true);
+    for (let round = 0; round < 2; round++) {
+      applyPatch(known, patch);
+      expect(flat(known)).toEqual(flat(byKey(now)));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+// Stored state is compared with what later releases compute. If this fails, every user's next run reports all as changed.
+test('fingerprints are those of format version 1', async () => {
+  const store = memoryStore();
+  await runOn(store, {
+    table: [table('t', { primary_key: ['id'], remarks: 'r', row_count: 5 })],
+    column: [
+      column('t', 'id', { ordinal_position: 1, data_type: 'int' }),
+      column('t', 'x', { ordinal_position: 2 }),
+    ],
+  });
+  expect((await getJson(store, stateKey)).families).toMatchInlineSnapshot(`
+    [
+      [
+        "database",
+        "Database",
+        "t/c/1",
+        "d/l9Fw4VUO",
+      ],
+      [
+        "schema",
+        "Schema",
+        "t/c/1/d",
+        "s/l9Fw4VUO",
+      ],
+      [
+        "table",
+        "Table",
+        "t/c/1/d/s",
+        "t/i2rjYqcd",
+      ],
+      [
+        "column",
+        "Column",
+        "t/c/1/d/s/t",
+        "id/1tPAszW-e_VJJyeVEm/x/2tl9Fw4VUO",
+      ],
+    ]
+  `);
+});
+
+test.each([{}, { entities: { column: (entity) => entity } }])(
+  'a table that becomes a view takes its columns along (%#)',
+  async (more) => {
+    const store = memoryStore();
+    await runOn(store, tables('a', 'b'), more);
+    const { changes } = await runOn(
+      store,
+      { ...tables('a', 'b'), table: [table('a'), table('b', { table_type: 'VIEW' })] },
+      more,
+    );
+    expect(changes).toEqual({ added: 2, changed: 1, removed: 1 });
+  },
+);
+
+test('what is set aside, unreadable or no longer asked for is not removed', async () => {
+  const store = memoryStore();
+  const all = tables('a', 'b', 'c');
+  await runOn(store, all);
+  expect((await runOn(store, { ...all, column: tables('a', 'b').column })).changes).toEqual(none);
+  expect((await runOn(store, { ...all, column: null })).changes.removed).toBe(0);
+  const broken = table('c', { warning: 'broken', has_columns: false });
+  expect(
+    (await runOn(store, { table: [table('a'), table('b'), broken], column: tables('a', 'b').column })).changes
+      .removed,
+  ).toBe(0);
+  expect((await runOn(store, all)).changes.added).toBe(0);
+});
+
+test('a run that fails leaves known state as it was', async () => {
+  const store = memoryStore();
+  await runOn(store, tables('a'));
+  const put = (key, ...rest) =>
+    /\d\/manifest\.json$|[a-f]\/manifest\.json$/.test(key)
+      ? Promise.reject(new QuarrykitError('FULL', 'No room.'))
+      : store.put(key, ...rest);
+  await expect(runOn({ ...store, put }, tables('a', 'b'))).rejects.toThrow('No room.');
+  expect((await runOn(store, tables('a', 'b'))).changes).toEqual({ ...none, added: 2 });
+});
+
+test('runs at once each have their effect, and none is taken for a removal', async () => {
+  const store = memoryStore();
+  await runOn(store, tables('a'));
+  const names = ['b', 'c', 'd', 'e'];
+  const summaries = await Promise.all(names.map((name) => runOn(store, tables('a', name))));
+  expect(summaries.map(({ changes }) => changes)).toEqual(names.map(() => ({ ...none, added: 2 })));
+  expect((await runOn(store, tables('a', ...names))).changes).toEqual(none);
+});
+
+test('a slow run does not remove what a later one found', async () => {
+  const store = memoryStore();
+  await runOn(store, tables('a'));
+  const procedure = () => runOn(store, tables('a', 'new')).then(() => []);
+  const slow = await runOn(store, { ...tables('a'), procedure });
+  expect(slow).toMatchObject({ changes: none, warnings: [expect.stringContaining('another run')] });
+});
