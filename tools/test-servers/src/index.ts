@@ -4,3 +4,4 @@ export { startMysql, type MysqlFlavour, type MysqlServer } from './mysql.js';
 export { startPostgres, type PostgresServer } from './postgres.js';
 export { programPath } from './programs.js';
 export { freePort } from './server-process.js';
+export { startTemporal, type TemporalServer } from './temporal.js';

@@ -13,7 +13,7 @@ interface Program {
   readonly isolated?: boolean;
 }
 
-export type ProgramName = 'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'python';
+export type ProgramName = 'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'temporal' | 'python';
 
 const programs: Record<ProgramName, Program> = {
   postgres: { executable: 'initdb', conda: ['postgresql'], debian: ['postgresql'] },
@@ -21,6 +21,7 @@ const programs: Record<ProgramName, Program> = {
   mysql: { executable: 'mysqld', conda: ['mysql-server', 'mysql-client'], isolated: true },
   mariadb: { executable: 'mariadbd', debian: ['mariadb-server'] },
   sqlite: { executable: 'sqlite3', conda: ['sqlite'], debian: ['sqlite3'] },
+  temporal: { executable: 'temporal', conda: ['temporalio-cli'] },
   minio: { executable: 'minio', conda: ['minio-server'] },
   python: {
     executable: 'python',
