@@ -53,7 +53,8 @@ export async function* toRows(
   }
 }
 
-export async function collectRows(pieces: AsyncIterable<Row[]>): Promise<Row[]> {
+// Not by `concat`, which is many times slower once apache-arrow has defined `Symbol.isConcatSpreadable`.
+export async function collectRows(pieces: AsyncIterable<Row[]> | Iterable<Row[]>): Promise<Row[]> {
   const rows = [];
   for await (const piece of pieces) for (const row of piece) rows.push(row);
   return rows;

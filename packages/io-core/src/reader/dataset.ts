@@ -24,8 +24,8 @@ import type { Sources } from './sources.js';
 
 /** How many files to download beyond the one being read. */
 const FILES_AHEAD = 3;
-
-const SMALL_FILE_BYTES = 4 * 1024 * 1024;
+/** A larger file has enough row groups of its own to decode ahead. */
+const SMALL_FILE_BYTES = 16 * 1024 * 1024;
 
 export interface DatasetOptions extends ReaderOptions<unknown> {
   readonly format: Format;
@@ -133,13 +133,10 @@ export class Dataset {
   async *#eachFile<Piece extends RecordBatch | Row[]>(
     decode: (file: DataFile, source: ByteSource) => AsyncIterable<Piece>,
   ): AsyncGenerator<AsyncIterable<Piece>> {
-    const { sources, signal, onProgress, logger } = this.#options;
+    const { sources, signal, onProgress } = this.#options;
     const progress = { rows: 0, files: 0, bytes: 0 };
     const open = (file: DataFile): AsyncGenerator<Piece> =>
-      sources.read(file, (source) => {
-        logger?.debug('Reading', { file: source.name, bytes: source.size });
-        return decode(file, source);
-      });
+      sources.read(file, (source) => decode(file, source));
     async function* read(file: DataFile, pieces: AsyncIterable<Piece>): AsyncGenerator<Piece> {
       for await (const piece of pieces) {
         await setImmediate();
@@ -225,13 +222,8 @@ export class Dataset {
   }
 
   async *#decodeRows(file: DataFile, source: ByteSource, pass: Pass): AsyncGenerator<Row[]> {
-    const nulls = Object.fromEntries(this.#partitions.schema.fields.map(({ name }) => [name, null]));
-    const values = this.#partitions.schema.fields.length > 0 && {
-      ...nulls,
-      ...this.#partitions.valuesOf(file),
-    };
-    for await (const decoded of this.#options.format.decodeRows!(source, this.#decodeOptions(file))) {
-      const rows = values ? decoded.map((row) => ({ ...row, ...values, ...row })) : decoded;
+    for await (const rows of this.#options.format.decodeRows!(source, this.#decodeOptions(file))) {
+      this.#partitions.addToRows(rows, file);
       const unseen = this.#selection.named.filter((name) => !pass.columns.has(name));
       for (const name of unseen) if (rows.some((row) => Object.hasOwn(row, name))) pass.columns.add(name);
       for (const name of Object.keys(rows[0] ?? {})) if (unseen.length > 0) pass.columns.add(name);

@@ -91,7 +91,7 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
       for await (const file of this.#rows(dataset)) {
         for await (const group of regroup(file, chunkSize)) {
           this.#signal.throwIfAborted();
-          yield ([] as Row[]).concat(...group) as FrameOf<T, Frame>;
+          yield (await collectRows(group)) as FrameOf<T, Frame>;
         }
       }
       return;

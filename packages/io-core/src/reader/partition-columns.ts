@@ -53,6 +53,23 @@ export class PartitionColumns {
     return Object.fromEntries(entries) as Row;
   }
 
+  /** Adds the columns to rows, in place, except any that a row holds itself. */
+  addToRows(rows: readonly Row[], file: DataFile): void {
+    const values = new Map(Object.entries(this.valuesOf(file)));
+    for (const { name } of this.schema.fields) {
+      const property = {
+        value: values.get(name) ?? null,
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      };
+      for (const row of rows) {
+        if (!(name in row)) row[name] = property.value;
+        else if (!Object.hasOwn(row, name)) Object.defineProperty(row, name, property);
+      }
+    }
+  }
+
   /** Adds the columns to a batch, except any that the file holds itself. */
   addTo(batch: RecordBatch, file: DataFile): RecordBatch {
     const fields = this.schema.fields.filter(({ name }) => !fieldOf(batch.schema, name));

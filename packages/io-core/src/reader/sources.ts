@@ -55,7 +55,9 @@ export class Sources {
     const download = this.#downloads.get(file);
     if (download) download.readers++;
     try {
-      yield* read(await this.open(file));
+      const source = await this.open(file);
+      this.#options.logger?.debug('Reading', { file: source.name, bytes: source.size });
+      yield* read(source);
     } finally {
       if (download && --download.readers === 0 && !this.#keep && this.#heldBytes > MAX_HELD_BYTES) {
         this.#forget(file, download);

@@ -16,7 +16,7 @@ interface IntakeOptions extends EncodingOptions {
   readonly signal?: AbortSignal;
 }
 
-/** A batch has a fixed cost, so once a caller has made many writes of a few rows, they gather before conversion. */
+/** Converting has a fixed cost, so once a caller has made many writes of a few rows, they gather first. */
 const FEW_ROWS = 256;
 const MANY_WRITES = 32;
 const GATHERED_ROWS = 2048;
@@ -72,6 +72,7 @@ export class Intake {
         'Encoded lines cannot be checked against schema or split by partitionBy. Write rows instead.';
       throw new QuarrykitError('INVALID_DATA', message);
     }
+    await this.#convertGathered();
     const offset = (row: number): number =>
       row === 0 ? 0 : row === rowCount ? bytes.length : offsetOfRow(row);
     await this.#chunker.addLines(rowCount, (start, end) => bytes.subarray(offset(start), offset(end)));
@@ -105,24 +106,13 @@ export class Intake {
   }
 
   async #addRows(rows: readonly Row[]): Promise<void> {
-    if (this.#takesLines()) {
-      const encode = (some: readonly Row[]): Promise<void> =>
-        this.#chunker.addLines(some.length, (start, end) =>
-          this.#format.encodeRows!(some.slice(start, end), this.#chunker.rowCount),
-        );
-      return this.#inTurns(rows, encode);
-    }
     const copies = rows.length < FEW_ROWS && ++this.#smallWrites > MANY_WRITES && copyRows(rows);
     if (copies && this.#gathered.push(...copies) < GATHERED_ROWS) return;
     await this.#convertGathered();
-    if (!copies) await this.#inTurns(rows, (some) => this.#convert(some));
-  }
-
-  async #inTurns(rows: readonly Row[], add: (rows: readonly Row[]) => Promise<void>): Promise<void> {
-    if (rows.length < FEW_ROWS) return rows.length > 0 ? add(rows) : undefined;
+    if (copies) return;
     for await (const some of inTurns(rows)) {
       this.#options.signal?.throwIfAborted();
-      await add(some);
+      await this.#convert(some);
     }
   }
 
@@ -131,6 +121,9 @@ export class Intake {
   }
 
   async #convert(rows: readonly Row[]): Promise<void> {
+    const encode = (start: number, end: number): Uint8Array =>
+      this.#format.encodeRows!(rows.slice(start, end), this.#chunker.rowCount);
+    if (this.#takesLines()) return this.#chunker.addLines(rows.length, encode);
     const batch = batchFromRows(rows, { schema: this.#options.schema, firstRow: this.#chunker.rowCount });
     if (rows.length === 1 || this.#chunker.accepts(batch)) return this.#chunker.addBatch(batch);
     // Halving leads to the very row that does not go with those before it, for the error to name.
