@@ -5,7 +5,7 @@ import { DataframeType, PreciseDate, writeFile } from '@quarrykit/io-core';
 import { JsonFileReader, jsonl } from '@quarrykit/io-json';
 import { parquet, ParquetFileReader, ParquetFileWriter } from '@quarrykit/io-parquet';
 import { programPath } from '@quarrykit/test-servers';
-import { Float64, Int32, Utf8 } from 'apache-arrow';
+import { Field, Float64, Int32, Schema, Utf8 } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
 import {
   dataKeysIn,
@@ -133,6 +133,16 @@ describe('schemas', () => {
   test('a clash between two writes names the column and the row', async () => {
     const late = [{ x: null }, { x: null }, { x: 'a' }];
     await expect(writeParquet({ path: newFolder() }, [{ x: 1 }], late)).rejects.toThrow(/row 4: Column "x"/);
+  });
+
+  test('a whole schema given to a reader decides the columns', async () => {
+    const schema = new Schema([new Field('x', new Float64(), true)]);
+    for (const { Reader, Writer } of formats) {
+      const path = newFolder();
+      await Writer.use({ path }, (writer) => writer.write({ x: 1, y: 2 }));
+      expect(await readAll(new Reader({ path, schema }))).toEqual([{ x: 1 }]);
+      await expect(readAll(new Reader({ path, schema, columns: ['y'] }))).rejects.toThrow('no column "y"');
+    }
   });
 
   test('declared types replace inference, and outlast a write of no rows', async () => {
