@@ -2,7 +2,15 @@ import { listObjects, memoryStore } from '@quarrykit/objectstore';
 import { RecordBatchReader, RecordBatchStreamWriter, tableFromArrays } from 'apache-arrow';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { columnValues, type DataframeType, FileReader, FileWriter, type Format, type ReaderOptions, type WriterOptions } from '../src/index.js';
+import {
+  columnValues,
+  type DataframeType,
+  FileReader,
+  FileWriter,
+  type Format,
+  type ReaderOptions,
+  type WriterOptions,
+} from '../src/index.js';
 
 /** The least that a format can be: no `describe`, and no shortcuts. */
 const format: Format = {
@@ -31,7 +39,10 @@ async function read<Frame>(options: ReaderOptions<Frame>) {
 test('a format of two methods gets chunking, widening and filters', async () => {
   const options = { path: 'out', store: memoryStore(), chunkSize: 2 };
   expect(await write(options, [{ x: 1 }, { x: 2 }], { x: 2.5, y: 'a' })).toMatchObject({ chunkCount: 2 });
-  expect(await read({ ...options, filter: [['x', '>', 1]] })).toEqual([{ x: 2, y: null }, { x: 2.5, y: 'a' }]);
+  expect(await read({ ...options, filter: [['x', '>', 1]] })).toEqual([
+    { x: 2, y: null },
+    { x: 2.5, y: 'a' },
+  ]);
 });
 
 test("a backend's frames go in and come out", async () => {
@@ -40,7 +51,8 @@ test("a backend's frames go in and come out", async () => {
     is: (value): value is Set<unknown> => value instanceof Set,
     async from(scan) {
       const values = new Set();
-      for await (const batch of scan.batches()) for (const value of columnValues(batch, 'member')) values.add(value);
+      for await (const batch of scan.batches())
+        for (const value of columnValues(batch, 'member')) values.add(value);
       return values;
     },
     toBatches: (set) => tableFromArrays({ member: [...set] }).batches,
@@ -52,7 +64,10 @@ test("a backend's frames go in and come out", async () => {
 });
 
 test('any text can name a partition, and stays inside the folder', () => {
-  const text = fc.oneof(fc.string({ unit: 'binary', maxLength: 8 }), fc.string({ unit: fc.constantFrom(...'./\\_=%20') }));
+  const text = fc.oneof(
+    fc.string({ unit: 'binary', maxLength: 8 }),
+    fc.string({ unit: fc.constantFrom(...'./\\_=%20') }),
+  );
   return fc.assert(
     fc.asyncProperty(text.filter(Boolean), fc.option(text), async (column, value) => {
       const options = { path: 'out', store: memoryStore() };
@@ -70,5 +85,7 @@ test('a manifest of a later version is refused', async () => {
   await write(options, { x: 1 });
   await options.store.put('out/_slots/_arrow-part-0.manifest', '{"version":2}');
   await expect(read(options)).rejects.toMatchObject({ code: 'UNKNOWN_VERSION' });
-  await expect(write({ ...options, mode: 'append' }, { x: 2 })).rejects.toMatchObject({ code: 'UNKNOWN_VERSION' });
+  await expect(write({ ...options, mode: 'append' }, { x: 2 })).rejects.toMatchObject({
+    code: 'UNKNOWN_VERSION',
+  });
 });
