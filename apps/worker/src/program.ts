@@ -19,6 +19,22 @@ const connectorOption = [
   (module: string, earlier: string[] = []): string[] => [...earlier, module],
 ] as const;
 
+const uploadOption = ['--upload-to <store>', 'an upstream store to copy each finished run to'] as const;
+
+/** Adds the options that say where Temporal is. Only `extract` can do without one. */
+function onTemporal(command: Command, defaultAddress?: string): Command {
+  return command
+    .option(
+      '--temporal <host:port>',
+      'the Temporal server; TLS and API key come from TEMPORAL_*',
+      defaultAddress,
+    )
+    .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
+    .option('--task-queue <name>', 'the queue that workers take runs from', 'quarrykit');
+}
+
+const usualTemporal = process.env.TEMPORAL_ADDRESS ?? '127.0.0.1:7233';
+
 function sourceCommand(name: string): Command {
   return program
     .command(name)
@@ -42,7 +58,7 @@ sourceCommand('check')
   .description('log in and run the preflight checks')
   .action(lazily(() => import('./commands/check.js')));
 
-sourceCommand('extract')
+onTemporal(sourceCommand('extract'))
   .description("write a database's catalog as entities")
   .option(...storeOption)
   .option(
@@ -50,8 +66,22 @@ sourceCommand('extract')
     'starts every qualified name (default: made from the address)',
   )
   .option('--confirm-removals', 'report removals even when they are more than half of what is known')
+  .option(...uploadOption)
+  .option('--workflow-id <id>', "names the folder that holds this source's runs (default: a new one)")
+  .option('--schedule <cron>', 'have Temporal run it at these times, in UTC, such as "0 2 * * *"')
   .option('--dry-run', 'list what would be extracted, and write nothing')
   .action(lazily(() => import('./commands/extract.js')));
+
+onTemporal(program.command('worker'), usualTemporal)
+  .description('run extractions for a Temporal server')
+  .option(...storeOption)
+  .option(...uploadOption)
+  .option(...connectorOption)
+  .option('--concurrency <count>', 'the most steps that this worker runs at once', wholeNumber, 5)
+  .option('--grace <seconds>', 'how long running steps may go on after SIGTERM', wholeNumber, 20)
+  .option('--metrics <ip:port>', 'serve Prometheus metrics there, at /metrics')
+  .option('--otlp <url>', 'send metrics to this OpenTelemetry collector instead, over gRPC')
+  .action(lazily(() => import('./commands/worker.js')));
 
 const fromOption = ['--from <format>', "the input's format, where no extension says it"] as const;
 

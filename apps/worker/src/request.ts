@@ -10,6 +10,7 @@ export interface RequestOptions {
   readonly tempTableRegex?: string;
   readonly connection?: string;
   readonly config?: string;
+  readonly workflowId?: string;
   readonly connector?: readonly string[];
 }
 
@@ -63,7 +64,7 @@ export async function readRequest(source: string | undefined, options: RequestOp
       'temp-table-regex': options.tempTableRegex ?? config.metadata?.['temp-table-regex'],
     },
     connection,
-    workflowId: config.workflow_id,
+    workflowId: options.workflowId ?? config.workflow_id,
     outputPrefix: config.output_prefix,
   };
 }

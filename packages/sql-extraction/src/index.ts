@@ -19,12 +19,30 @@ export { isConnectionFault } from './connector/source.js';
 export type { Entity, Reference } from './entities/entity.js';
 export { nameOf } from './entities/names.js';
 export type { ForeignKey, Kind, RawRow, ViewInput } from './raw/columns.js';
-export type { Counts, DatabaseFailure, Run, RunSummary, Steps, WorkflowArgs } from './run/contract.js';
+export type {
+  Counts,
+  DatabaseFailure,
+  Run,
+  RunSummary,
+  Steps,
+  Upload,
+  WorkflowArgs,
+} from './run/contract.js';
 export { extract, preflight, type ExtractOptions, type SourceOptions } from './run/extract.js';
 export { readManifest, type Manifest, type RunLocation } from './run/manifest.js';
-export { orchestrate } from './run/orchestrate.js';
+export {
+  fetchAndTransform,
+  getFetchFunctions,
+  getTransformBatches,
+  orchestrate,
+  publishRun,
+  runExitActivities,
+  type Flow,
+} from './run/orchestrate.js';
 export { readChanges, readEntities } from './run/read-entities.js';
-export type { Connection } from './run/stored-args.js';
+export { defaultApp, saveWorkflowArgs, type Connection, type StoredArgs } from './run/stored-args.js';
 export type { Metadata, NameFilter } from './scope.js';
-export type { Progress } from './steps/context.js';
+export type { AddedKind } from './steps/added-kinds.js';
+export type { Progress, StepContext } from './steps/context.js';
+export { standardSteps, type CustomSteps, type StepDefinitions } from './steps/create-steps.js';
 export type { PreflightReport } from './steps/preflight.js';

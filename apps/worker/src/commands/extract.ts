@@ -1,12 +1,15 @@
 import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
+import { QuarrykitError } from '@quarrykit/objectstore';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
 import type { Invocation } from '../run-command.js';
+import { openUpstream } from '../upstream.js';
 import { formatCount, printable } from '../terminal/output.js';
 import { showProgress } from '../terminal/progress.js';
 import { printSummary } from '../terminal/summary.js';
 import { printChecks } from './check.js';
+import type { RemoteOptions } from './extract-on-temporal.js';
 
-interface Options extends RequestOptions {
+interface Options extends RequestOptions, Partial<RemoteOptions> {
   readonly store: string;
   readonly confirmRemovals?: boolean;
   readonly dryRun?: boolean;
@@ -39,10 +42,23 @@ export async function run({
       'Nothing was written.',
     ]);
   }
+  const { temporal, uploadTo } = options;
+  if (temporal !== undefined)
+    return (await import('./extract-on-temporal.js')).extractOnTemporal(
+      request,
+      { ...options, temporal },
+      signal,
+    );
+  if (options.schedule !== undefined)
+    throw new QuarrykitError(
+      'INVALID_OPTION',
+      'Temporal keeps the schedule, so --schedule needs --temporal.',
+    );
   const { connection, workflowId, outputPrefix } = request;
   const summary = await extractWithProgress({
     ...source,
     store: options.store,
+    uploadTo: openUpstream(uploadTo),
     connection,
     workflowId,
     outputPrefix,

@@ -11,8 +11,9 @@ export interface ProgressDisplay extends Disposable {
 const spinner = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 function describe({ step, typename = '', count }: Progress): string {
-  const subject = typename.replace('extras-', '');
+  const subject = typename.replace(/^(extras|added)-/, '');
   if (step === 'preflight') return `Tables and views in scope: ${formatCount(count)}`;
+  if (step === 'upload') return `Files uploaded: ${formatCount(count)}`;
   return step === 'fetch'
     ? `Fetched ${subject} rows: ${formatCount(count)}`
     : `Entities written: ${formatCount(count)}`;

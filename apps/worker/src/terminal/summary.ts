@@ -10,9 +10,9 @@ function describeChanges(changes: ChangeCounts): string {
 
 /** Prints a finished run, and gives the exit code: 1 when some database could not be read. */
 export function printSummary(summary: RunSummary, seconds: number, asJson: boolean | undefined): number {
-  const { workflowId, runId, output, counts, changes, warnings, failures } = summary;
+  const { workflowId, runId, output, counts, changes, warnings, failures, upload } = summary;
   if (asJson) {
-    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes }));
+    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes, upload }));
   } else {
     const total = formatCount(Object.values(counts).reduce((sum, count) => sum + count, 0));
     const more = warnings.length > mostWarnings ? [warningLine('There are more in manifest.json.')] : [];
@@ -25,6 +25,7 @@ export function printSummary(summary: RunSummary, seconds: number, asJson: boole
       ...warnings.slice(0, mostWarnings).map(warningLine),
       ...more,
       `Output: ${printable(output)}`,
+      ...(upload ? [`Uploaded to: ${printable(upload.output)}`] : []),
     );
   }
   if (failures.length === 0) return 0;

@@ -20,6 +20,8 @@ export interface WorkflowArgs extends RunIds {
   readonly confirmRemovals?: boolean;
   /** The key of the run's folder. */
   readonly outputPath: string;
+  /** The path or URI of the upstream store, if the run is to be uploaded. */
+  readonly uploadTo?: string;
   /** In milliseconds since 1970. */
   readonly startedAt: number;
 }
@@ -39,6 +41,10 @@ export interface Run extends WorkflowArgs {
   readonly home: { readonly database?: string; readonly schema?: string };
   /** The readable databases in scope. Undefined when the connector has no database query. */
   readonly databases?: readonly string[];
+  /** Tables and views in scope at preflight. */
+  readonly tableCount: number;
+  /** The type names of the added kinds to fetch. */
+  readonly addedKinds?: readonly string[];
   readonly failures: readonly DatabaseFailure[];
   readonly checks: Readonly<Record<string, CheckResult>>;
   readonly warnings: readonly string[];
@@ -74,6 +80,7 @@ export interface TransformBatch {
 }
 
 export interface TransformInput extends TransformBatch {
+  /** Without its databases, filters, checks, failures and warnings. */
   readonly run: Run;
   readonly typename: string;
 }
@@ -91,6 +98,13 @@ export interface Comparison {
   readonly warnings: readonly string[];
 }
 
+export interface Upload {
+  /** The path or URI of the run's folder in the upstream store. */
+  readonly output: string;
+  readonly files: number;
+  readonly bytes: number;
+}
+
 export interface RunSummary extends RunIds {
   /** The path or URI of the run's folder. */
   readonly output: string;
@@ -102,6 +116,8 @@ export interface RunSummary extends RunIds {
   /** At most 100. The manifest has them all. */
   readonly warnings: readonly string[];
   readonly failures: readonly DatabaseFailure[];
+  /** Present when the run has an upstream store. */
+  readonly upload?: Upload;
 }
 
 /** Gives null when the connector has no query for the kind. */
@@ -116,6 +132,7 @@ export interface Steps {
   readonly fetchTables: FetchStep;
   readonly fetchColumns: FetchStep;
   readonly fetchProcedures: FetchStep;
+  readonly fetchAddedKind: (run: Run, typeName: string) => Promise<Output>;
   readonly reconcile: (run: Run, fetched: readonly FetchResult[]) => Promise<Output[]>;
   readonly transformData: (input: TransformInput) => Promise<Counts>;
   readonly findChanges: (run: Run, outputs: readonly Output[]) => Promise<Comparison>;
@@ -125,6 +142,7 @@ export interface Steps {
     comparison: Comparison,
   ) => Promise<RunSummary>;
   readonly rememberChanges: (run: Run, outputs: readonly Output[]) => Promise<void>;
+  readonly uploadToAtlan: (run: Run) => Promise<Upload>;
   /** Deletes what a run wrote, unless it has a manifest. A runner calls it once a failed run's steps have stopped. */
   readonly discardRun: (ids: RunIds) => Promise<void>;
 }

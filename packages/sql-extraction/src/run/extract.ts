@@ -3,11 +3,13 @@ import { openStore, type Logger, type ObjectStore } from '@quarrykit/objectstore
 import type { Connector } from '../connector/connector.js';
 import { sourceFor } from '../connector/source.js';
 import type { Metadata } from '../scope.js';
+import type { AddedKind } from '../steps/added-kinds.js';
 import type { Progress } from '../steps/context.js';
+import type { CustomSteps } from '../steps/create-steps.js';
 import { inspectSource, type PreflightReport } from '../steps/preflight.js';
 import type { RunIds, RunSummary } from './contract.js';
 import { runEmbedded } from './embedded.js';
-import { orchestrate } from './orchestrate.js';
+import { orchestrate, type Flow } from './orchestrate.js';
 import { saveWorkflowArgs, type Connection } from './stored-args.js';
 
 export interface SourceOptions {
@@ -19,9 +21,16 @@ export interface SourceOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface ExtractOptions extends SourceOptions, Partial<RunIds> {
+export interface ExtractOptions<Added = unknown> extends SourceOptions, Partial<RunIds> {
   /** A store, a folder or an `s3://` URI. */
   readonly store: ObjectStore | string;
+  /** A store, a folder or an `s3://` URI, to copy the finished run to under the same keys. */
+  readonly uploadTo?: ObjectStore | string;
+  readonly kinds?: readonly AddedKind[];
+  /** Steps to add, and standard ones to replace. */
+  readonly steps?: NoInfer<CustomSteps<Added>>;
+  /** Default: `orchestrate`. */
+  readonly flow?: Flow<Added>;
   readonly connection?: Connection;
   /** Default: `quarrykit`. */
   readonly app?: string;
@@ -42,6 +51,9 @@ export function newRunIds(): RunIds {
   return { workflowId: `extract-${time}-${random}`, runId: `${time}-${random}` };
 }
 
+const opened = (store: ObjectStore | string): ObjectStore =>
+  typeof store === 'string' ? openStore(store) : store;
+
 const urlOf = async ({ url }: SourceOptions): Promise<string> => (typeof url === 'string' ? url : url());
 
 /** Logs in and reports what an extraction would cover. It writes nothing. A failed check is reported, not thrown. */
@@ -54,12 +66,14 @@ export async function preflight(options: SourceOptions): Promise<PreflightReport
  * Extracts a catalog as entities, in this process. A run that throws leaves no output. When only some of
  * several databases can be read, it gives a summary whose status is `partial`.
  */
-export async function extract(options: ExtractOptions): Promise<RunSummary> {
-  const { connection, metadata, app, logger, concurrency } = options;
+export async function extract<Added = unknown>(options: ExtractOptions<Added>): Promise<RunSummary> {
+  const { connection, metadata, app, logger, concurrency, kinds, uploadTo, flow = orchestrate } = options;
   const fresh = newRunIds();
   const ids = { workflowId: options.workflowId ?? fresh.workflowId, runId: options.runId ?? fresh.runId };
   const settings = {
-    store: typeof options.store === 'string' ? openStore(options.store) : options.store,
+    store: opened(options.store),
+    upstream: uploadTo === undefined ? undefined : opened(uploadTo),
+    kinds,
     connectors: [options.connector].flat(),
     resolveCredential: () => urlOf(options),
     app,
@@ -73,5 +87,10 @@ export async function extract(options: ExtractOptions): Promise<RunSummary> {
     confirm_removals: options.confirmRemovals,
   };
   await saveWorkflowArgs(settings, ids.workflowId, args);
-  return runEmbedded((steps) => orchestrate(steps, { ...ids, concurrency }), ids, settings, options);
+  return runEmbedded<RunSummary, Added>(
+    (steps) => flow(steps, { ...ids, concurrency }),
+    ids,
+    settings,
+    options,
+  );
 }

@@ -19,6 +19,11 @@ export interface OrchestrateInput extends RunIds {
   readonly concurrency?: number;
 }
 
+/** The order of a run's steps, for either runner. It must be deterministic: all I/O belongs in steps. */
+export type Flow<Added = unknown> = (steps: Steps & Added, input: OrchestrateInput) => Promise<RunSummary>;
+
+const defaultConcurrency = 4;
+
 export function getFetchFunctions(steps: Steps): FetchStep[] {
   return [
     steps.fetchDatabases,
@@ -39,10 +44,12 @@ export function getTransformBatches({ typename, chunkCount, partitions }: ChunkS
 
 async function transformAll(
   steps: Steps,
-  run: Run,
+  whole: Run,
   outputs: readonly Output[],
   concurrency: number,
 ): Promise<TransformedOutput[]> {
+  // History records every chunk's input, so whatever grows with the number of databases is left out of it.
+  const run = { ...whole, databases: undefined, metadata: {}, failures: [], checks: {}, warnings: [] };
   const inputs = outputs.flatMap(({ typename, raw }) =>
     getTransformBatches(raw).map((batch) => ({ run, typename, ...batch })),
   );
@@ -53,17 +60,45 @@ async function transformAll(
   }));
 }
 
-/** The whole extraction, over steps that a runner has given their retries. */
-export async function orchestrate(steps: Steps, input: OrchestrateInput): Promise<RunSummary> {
-  const { workflowId, runId, concurrency = 4 } = input;
-  const run = await steps.preflightCheck(await steps.getWorkflowArgs({ workflowId, runId }));
-  const fetched = await Promise.all(getFetchFunctions(steps).map((fetch) => fetch(run)));
-  const outputs = await steps.reconcile(
+/** Runs the fetches at once, checks them against each other, and transforms their chunks and the added kinds'. */
+export async function fetchAndTransform(
+  steps: Steps,
+  run: Run,
+  fetches: readonly FetchStep[] = getFetchFunctions(steps),
+  concurrency = defaultConcurrency,
+): Promise<TransformedOutput[]> {
+  const [fetched, added] = await Promise.all([
+    Promise.all(fetches.map((fetch) => fetch(run))),
+    pMap(run.addedKinds ?? [], (typeName) => steps.fetchAddedKind(run, typeName), { concurrency }),
+  ]);
+  const reconciled = await steps.reconcile(
     run,
     fetched.filter((result) => result !== null),
   );
-  const transformed = await transformAll(steps, run, outputs, concurrency);
-  const summary = await steps.writeManifest(run, transformed, await steps.findChanges(run, outputs));
+  const outputs = [...reconciled, ...added.filter(({ expected }) => expected > 0)];
+  return transformAll(steps, run, outputs, concurrency);
+}
+
+/** Compares the run with what is last known, writes its manifest, and only then remembers it. */
+export async function publishRun(
+  steps: Steps,
+  run: Run,
+  outputs: readonly TransformedOutput[],
+): Promise<RunSummary> {
+  const summary = await steps.writeManifest(run, outputs, await steps.findChanges(run, outputs));
   await steps.rememberChanges(run, outputs);
   return summary;
+}
+
+/** What follows a published run: the upload, when it has an upstream store. */
+export async function runExitActivities(steps: Steps, run: Run, summary: RunSummary): Promise<RunSummary> {
+  return run.uploadTo === undefined ? summary : { ...summary, upload: await steps.uploadToAtlan(run) };
+}
+
+/** The whole extraction, over steps that a runner has given their retries. */
+export async function orchestrate(steps: Steps, input: OrchestrateInput): Promise<RunSummary> {
+  const { workflowId, runId, concurrency } = input;
+  const run = await steps.preflightCheck(await steps.getWorkflowArgs({ workflowId, runId }));
+  const outputs = await fetchAndTransform(steps, run, getFetchFunctions(steps), concurrency);
+  return runExitActivities(steps, run, await publishRun(steps, run, outputs));
 }

@@ -19,9 +19,11 @@ export interface StoredArgs {
   /** A folder of the store to put `artifacts/` under. */
   readonly output_prefix?: string;
   readonly confirm_removals?: boolean;
+  /** The path or URI of a store to copy each finished run to. */
+  readonly upload_to?: string;
 }
 
-type Place = Pick<StepSettings, 'store' | 'app'>;
+type Place = Pick<StepSettings, 'store' | 'app' | 'upstream'>;
 
 export const defaultApp = 'quarrykit';
 
@@ -47,7 +49,7 @@ export async function saveWorkflowArgs(
 }
 
 export async function loadWorkflowArgs(
-  { store, app = defaultApp }: Place,
+  { store, app = defaultApp, upstream }: Place,
   { workflowId, runId }: RunIds,
 ): Promise<WorkflowArgs> {
   const args = (await stateStore(store, app).get('workflows', workflowId)) as StoredArgs | undefined;
@@ -66,6 +68,7 @@ export async function loadWorkflowArgs(
     metadata: args.metadata ?? {},
     confirmRemovals: args.confirm_removals,
     outputPath: outputPath({ app, workflowId, runId, prefix: args.output_prefix }),
+    uploadTo: args.upload_to ?? upstream?.locate(''),
     startedAt: Date.now(),
   };
 }

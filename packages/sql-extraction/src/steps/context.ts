@@ -1,24 +1,30 @@
-import { QuarrykitError, type Logger, type ObjectStore } from '@quarrykit/objectstore';
+import { QuarrykitError, type Logger, type ObjectStore, type StoreOptions } from '@quarrykit/objectstore';
 import type { Connector } from '../connector/connector.js';
 import type { Run } from '../run/contract.js';
+import type { AddedKind } from './added-kinds.js';
 
 export interface StepSettings {
   readonly store: ObjectStore;
   readonly connectors: readonly Connector[];
   /** Gives a credential's whole URL. Called by each step that connects. */
   readonly resolveCredential: (guid: string) => string | Promise<string>;
+  readonly kinds?: readonly AddedKind[];
+  /** Where finished runs are copied to, unless a run's arguments name a store of their own. */
+  readonly upstream?: ObjectStore;
+  /** How to open the upstream store that a run's arguments name. */
+  readonly upstreamOptions?: StoreOptions;
   /** Default: `quarrykit`. */
   readonly app?: string;
   readonly logger?: Logger;
 }
 
 export interface Progress {
-  readonly step: 'preflight' | 'fetch' | 'transform';
+  readonly step: 'preflight' | 'fetch' | 'transform' | 'upload';
   /** The folder being written, such as `column`. */
   readonly typename?: string;
   /** The chunk being transformed. */
   readonly chunk?: number;
-  /** Tables in scope, rows fetched, or entities written, so far in this attempt. */
+  /** Tables in scope, rows fetched, entities written or files uploaded, so far in this attempt. */
   readonly count: number;
   readonly done: boolean;
 }
@@ -27,6 +33,7 @@ export interface Progress {
 export interface Attempt {
   readonly signal: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
+  readonly logger?: Logger;
 }
 
 export type StepContext = StepSettings & Attempt;

@@ -1,6 +1,7 @@
 import type { Kind } from '../raw/columns.js';
 import type { FetchStep, Steps } from '../run/contract.js';
 import { loadWorkflowArgs } from '../run/stored-args.js';
+import { addedKindsFor, fetchAddedKind, transformAddedKind } from './added-kinds.js';
 import { findChanges, rememberChanges } from './changes.js';
 import type { Attempt, StepContext, StepSettings } from './context.js';
 import { fetchKind } from './fetch.js';
@@ -8,27 +9,63 @@ import { discardRun, writeManifest } from './finish.js';
 import { preflightCheck } from './preflight.js';
 import { reconcile } from './reconcile.js';
 import { transformData } from './transform.js';
+import { discardUpload, uploadToAtlan } from './upload.js';
 
-/** The steps, without retries. `attempt` is called as each begins. */
-export function createSteps(settings: StepSettings, attempt: () => Attempt): Steps {
-  const context = (): StepContext => ({ ...settings, ...attempt() });
-  const fetch =
-    (kind: Kind): FetchStep =>
-    (run) =>
-      fetchKind(context(), run, kind);
-  return {
-    getWorkflowArgs: (ids) => loadWorkflowArgs(settings, ids),
-    preflightCheck: (args) => preflightCheck(context(), args),
-    fetchDatabases: fetch('database'),
-    fetchSchemas: fetch('schema'),
-    fetchTables: fetch('table'),
-    fetchColumns: fetch('column'),
-    fetchProcedures: fetch('procedure'),
-    reconcile: (run, fetched) => reconcile(context(), run, fetched),
-    transformData: (input) => transformData(context(), input),
-    findChanges: (run, outputs) => findChanges(context(), run, outputs),
-    writeManifest: (run, outputs, comparison) => writeManifest(context(), run, outputs, comparison),
-    rememberChanges: (run, outputs) => rememberChanges(context(), run, outputs),
-    discardRun: (ids) => discardRun(settings, ids),
-  };
+/** A step as a flow calls it. Its arguments and result are small, plain JSON. */
+export type Step = (...args: never[]) => Promise<unknown>;
+
+/** Steps as they are written: each takes the context of its attempt, then what the flow passed. */
+export type StepDefinitions<S> = {
+  readonly [Name in keyof S]: S[Name] extends (...args: infer Args) => infer Result
+    ? (context: StepContext, ...args: Args) => Result
+    : never;
+};
+
+/** Steps to add, and standard ones to replace. */
+export type CustomSteps<Added> = StepDefinitions<Added> & Partial<StepDefinitions<Steps>>;
+
+const fetch =
+  (kind: Kind): StepDefinitions<{ fetch: FetchStep }>['fetch'] =>
+  (context, run) =>
+    fetchKind(context, run, kind);
+
+/** A replacement for one of these may call it. */
+export const standardSteps: StepDefinitions<Steps> = {
+  getWorkflowArgs: loadWorkflowArgs,
+  async preflightCheck(context, args) {
+    const run = await preflightCheck(context, args);
+    return { ...run, addedKinds: addedKindsFor(context, run).map(({ typeName }) => typeName) };
+  },
+  fetchDatabases: fetch('database'),
+  fetchSchemas: fetch('schema'),
+  fetchTables: fetch('table'),
+  fetchColumns: fetch('column'),
+  fetchProcedures: fetch('procedure'),
+  fetchAddedKind,
+  reconcile,
+  transformData: (context, input) => transformAddedKind(context, input) ?? transformData(context, input),
+  findChanges,
+  writeManifest,
+  rememberChanges,
+  uploadToAtlan,
+  async discardRun(context, ids) {
+    await discardRun(context, ids);
+    await discardUpload(context, await loadWorkflowArgs(context, ids));
+  },
+};
+
+/** Gives every step to a runner's `wrap`, as a function that makes one attempt at it. */
+export function createSteps<Added>(
+  settings: StepSettings,
+  custom: CustomSteps<Added> | undefined,
+  wrap: (name: string, call: (attempt: Attempt, args: never[]) => Promise<unknown>) => Step,
+): Steps & Added {
+  const definitions = Object.entries({ ...standardSteps, ...custom } as StepDefinitions<
+    Record<string, Step>
+  >);
+  const steps = definitions.map(([name, step]) => [
+    name,
+    wrap(name, async (attempt, args) => step({ ...settings, ...attempt }, ...args)),
+  ]);
+  return Object.fromEntries(steps) as Steps & Added;
 }

@@ -216,6 +216,7 @@ export async function preflightCheck(context: StepContext, args: WorkflowArgs): 
     connectionQualifiedName: args.connectionQualifiedName ?? `default/${connector}/${id}`,
     home,
     databases,
+    tableCount: tableCount(report.schemas),
     failures,
     checks,
     warnings,

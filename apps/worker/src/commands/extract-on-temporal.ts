@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import { openStore, QuarrykitError } from '@quarrykit/objectstore';
+import type { RunSummary } from '@quarrykit/sql-extraction';
+import {
+  scheduleExtraction,
+  startExtraction,
+  watchExtraction,
+  type StartOptions,
+} from '@quarrykit/sql-extraction/client';
+import type { Client } from '@temporalio/client';
+import { credentialName } from '../credentials.js';
+import type { Request } from '../request.js';
+import { storeCredential } from '../stored-credentials.js';
+import { connectClient, type TemporalOptions } from '../temporal/connection.js';
+import { print, printable } from '../terminal/output.js';
+import { showProgress } from '../terminal/progress.js';
+import { printSummary } from '../terminal/summary.js';
+import { openUpstream } from '../upstream.js';
+
+export interface RemoteOptions extends TemporalOptions {
+  readonly store: string;
+  readonly uploadTo?: string;
+  /** A cron expression. */
+  readonly schedule?: string;
+  readonly confirmRemovals?: boolean;
+  readonly json?: boolean;
+}
+
+async function startOptionsOf(request: Request, options: RemoteOptions): Promise<StartOptions> {
+  const { source, connection, metadata, workflowId, outputPrefix } = request;
+  const store = openStore(options.store);
+  const name = credentialName(source);
+  const guid = name ?? randomUUID();
+  if (name === undefined) await storeCredential(store, guid, source);
+  const args = {
+    credential_guid: guid,
+    connection,
+    metadata,
+    output_prefix: outputPrefix,
+    confirm_removals: options.confirmRemovals,
+    upload_to: openUpstream(options.uploadTo)?.locate(''),
+  };
+  return { store, args, workflowId, taskQueue: options.taskQueue };
+}
+
+async function runWithProgress(
+  client: Client,
+  start: StartOptions,
+  signal: AbortSignal,
+): Promise<RunSummary> {
+  signal.throwIfAborted();
+  const ids = await startExtraction(client, start);
+  process.stderr.write(`Started workflow ${printable(ids.workflowId)}, run ${ids.runId}\n`);
+  using display = await showProgress();
+  return await watchExtraction(client, ids, {
+    signal,
+    logger: display.logger,
+    onProgress: display.onProgress,
+  });
+}
+
+/** `extract --temporal`: hands the run to workers, and follows it or leaves it to a schedule. */
+export async function extractOnTemporal(
+  request: Request,
+  options: RemoteOptions,
+  signal: AbortSignal,
+): Promise<number> {
+  if (options.schedule !== undefined && request.workflowId === undefined) {
+    throw new QuarrykitError(
+      'INVALID_OPTION',
+      'A schedule needs a name by which to change it later; add one, such as --workflow-id nightly-shop.',
+    );
+  }
+  await using client = await connectClient(options);
+  const start = await startOptionsOf(request, options);
+  if (options.schedule === undefined)
+    return printSummary(await runWithProgress(client, start, signal), process.uptime(), options.json);
+
+  const scheduled = await scheduleExtraction(client, options.schedule, start);
+  const next = scheduled.nextRunAt?.toISOString() ?? 'never';
+  print(
+    options.json
+      ? JSON.stringify(scheduled)
+      : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`,
+  );
+  return 0;
+}

@@ -1,0 +1,74 @@
+import { hkdfSync } from 'node:crypto';
+import { resolve } from 'node:path';
+import { isQuarrykitError, QuarrykitError, stateStore, type ObjectStore } from '@quarrykit/objectstore';
+import { defaultApp, parseServerUrl } from '@quarrykit/sql-extraction';
+import { EncryptJWT, jwtDecrypt } from 'jose';
+import { readCredential } from './credentials.js';
+
+// How a URL that was given inline reaches workers: through the store, as a JWE that is bound to its id.
+
+const shortestKey = 32;
+
+/** The first key seals. The others only open, so that keys can be changed without a stop. */
+function secretKeys(): Uint8Array[] {
+  const keys = (process.env.QUARRYKIT_SECRET_KEY ?? '').split(',').filter(Boolean);
+  if (keys.some((key) => key.trim().length < shortestKey)) {
+    throw new QuarrykitError(
+      'INVALID_SECRET_KEY',
+      `QUARRYKIT_SECRET_KEY must have at least ${shortestKey} characters; make one with: openssl rand -base64 32`,
+    );
+  }
+  return keys.map((key) => new Uint8Array(hkdfSync('sha256', key.trim(), '', 'quarrykit credential v1', 32)));
+}
+
+/** Only where we know every place that a secret could be in: another scheme may have a token for a user name. */
+function holdsNoSecret(url: string): boolean {
+  if (/^sqlite:/i.test(url)) return true;
+  if (!/^(postgres|postgresql|mysql|mariadb):/i.test(url)) return false;
+  const { password, parameters } = parseServerUrl(url);
+  const harmless = ['sslmode', 'application_name', 'connect_timeout'];
+  return password === undefined && [...parameters.keys()].every((name) => harmless.includes(name));
+}
+
+/** Keeps a whole URL under an id, in place of any that was there. A part of one is never changed. */
+export async function storeCredential(store: ObjectStore, guid: string, given: string): Promise<void> {
+  // A worker has its own working folder.
+  const url = given.replace(/^sqlite:(?!\/)(.*)/is, (_, path: string) => `sqlite:${resolve(path)}`);
+  const [key] = secretKeys();
+  if (!key && !holdsNoSecret(url)) {
+    throw new QuarrykitError(
+      'SECRET_KEY_MISSING',
+      'A password reaches workers only encrypted. Either set QUARRYKIT_SECRET_KEY to the same value here and on ' +
+        'the workers (openssl rand -base64 32), or put the URL in QUARRYKIT_CREDENTIAL_<NAME> on the workers and ' +
+        'give credential:<name> as the source.',
+    );
+  }
+  const claims = new EncryptJWT({ url }).setSubject(guid).setProtectedHeader({ alg: 'dir', enc: 'A256GCM' });
+  const record = key ? { sealed: await claims.encrypt(key) } : { url };
+  await stateStore(store, defaultApp).put('credentials', guid, record);
+}
+
+async function unseal(guid: string, sealed: string): Promise<string> {
+  const opened = secretKeys().map((key) => jwtDecrypt<{ url: string }>(sealed, key, { subject: guid }));
+  try {
+    return (await Promise.any(opened)).payload.url;
+  } catch {
+    throw new QuarrykitError(
+      'CREDENTIAL_UNREADABLE',
+      `The credential ${guid} cannot be decrypted; set QUARRYKIT_SECRET_KEY to the key that it was stored with.`,
+    );
+  }
+}
+
+/** The URL of a named credential, or else of a stored one. So nothing that is stored can stand in for a named one. */
+export async function resolveCredential(store: ObjectStore, guid: string): Promise<string> {
+  try {
+    return await readCredential(guid);
+  } catch (error) {
+    if (!isQuarrykitError(error, 'CREDENTIAL_NOT_FOUND')) throw error;
+    const { sealed, url } = (await stateStore(store, defaultApp).get('credentials', guid)) ?? {};
+    if (typeof sealed === 'string') return unseal(guid, sealed);
+    if (typeof url === 'string') return url;
+    throw error;
+  }
+}

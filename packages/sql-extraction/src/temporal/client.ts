@@ -1,0 +1,3 @@
+export { defaultTaskQueue, workflowType, type WorkflowInput, type WorkflowProgress } from './protocol.js';
+export { scheduleExtraction, startExtraction, type StartOptions } from './start.js';
+export { watchExtraction, type WatchOptions } from './watch.js';

@@ -1,0 +1,106 @@
+import { messageOf, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
+import {
+  ScheduleAlreadyRunning,
+  ScheduleOverlapPolicy,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+  type Client,
+} from '@temporalio/client';
+import type { RunIds } from '../run/contract.js';
+import { newRunIds } from '../run/extract.js';
+import { checkArgs, saveWorkflowArgs, type StoredArgs } from '../run/stored-args.js';
+import { defaultTaskQueue, workflowType, type WorkflowInput } from './protocol.js';
+
+export interface StartOptions extends Omit<WorkflowInput, 'workflow_id'> {
+  /** The store that the workers use. The arguments reach them through it, and not through Temporal. */
+  readonly store: ObjectStore;
+  readonly args: StoredArgs;
+  /** Default: `quarrykit`. */
+  readonly app?: string;
+  /** Default: a new one. */
+  readonly workflowId?: string;
+  /** Default: `quarrykit`. */
+  readonly taskQueue?: string;
+  /** Default: `sqlMetadataExtraction`. */
+  readonly workflowType?: string;
+}
+
+interface Launch {
+  readonly workflowId: string;
+  readonly workflowType: string;
+  readonly taskQueue: string;
+  readonly args: [WorkflowInput];
+}
+
+function launchOf(options: StartOptions): Launch {
+  const { workflowId = newRunIds().workflowId, concurrency, heartbeatTimeoutMs, attemptTimeoutMs } = options;
+  return {
+    workflowId,
+    workflowType: options.workflowType ?? workflowType,
+    taskQueue: options.taskQueue ?? defaultTaskQueue,
+    args: [{ workflow_id: workflowId, concurrency, heartbeatTimeoutMs, attemptTimeoutMs }],
+  };
+}
+
+async function isRunning(client: Client, workflowId: string): Promise<boolean> {
+  try {
+    return (await client.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    throw error;
+  }
+}
+
+/** Stores the arguments and starts a run. Fails with `ALREADY_RUNNING` while that workflow id has one going. */
+export async function startExtraction(client: Client, options: StartOptions): Promise<RunIds> {
+  const { workflowType: type, ...launch } = launchOf(options);
+  const { workflowId } = launch;
+  const busy = (): QuarrykitError =>
+    new QuarrykitError('ALREADY_RUNNING', `Workflow ${workflowId} is still running; wait for it or stop it.`);
+  // Asked first, because that run may not have read its own arguments yet.
+  if (await isRunning(client, workflowId)) throw busy();
+  await saveWorkflowArgs(options, workflowId, options.args);
+  try {
+    return { workflowId, runId: (await client.workflow.start(type, launch)).firstExecutionRunId };
+  } catch (error) {
+    throw error instanceof WorkflowExecutionAlreadyStartedError ? busy() : error;
+  }
+}
+
+/**
+ * Creates or changes the Temporal Schedule named after the workflow id. Each of its runs has a new run id and the
+ * same stored arguments. One that falls due while the last is still going is skipped. `cron` is in UTC, unless it
+ * starts with `CRON_TZ=<zone>`.
+ */
+export async function scheduleExtraction(
+  client: Client,
+  cron: string,
+  options: StartOptions,
+): Promise<{ workflowId: string; nextRunAt: Date | undefined }> {
+  const action = { type: 'startWorkflow', ...launchOf(options) } as const;
+  const { workflowId } = action;
+  const spec = { cronExpressions: [cron] };
+  const schedule = client.schedule.getHandle(workflowId);
+  checkArgs(options.args);
+  // The arguments are saved only once Temporal has accepted the times, and until then a new schedule is paused.
+  let isNew = true;
+  try {
+    const policies = { overlap: ScheduleOverlapPolicy.SKIP };
+    await client.schedule
+      .create({ scheduleId: workflowId, spec, action, policies, state: { paused: true } })
+      .catch((error: unknown) => {
+        if (!(error instanceof ScheduleAlreadyRunning)) throw error;
+        isNew = false;
+        return schedule.update((previous) => ({ ...previous, spec, action }));
+      });
+  } catch (cause) {
+    const problem = `The schedule "${cron}" could not be set: ${messageOf((cause as Error).cause ?? cause)}`;
+    throw new QuarrykitError('SCHEDULE_FAILED', problem, { cause });
+  }
+  await saveWorkflowArgs(options, workflowId, options.args).catch(async (error: unknown) => {
+    if (isNew) await schedule.delete();
+    throw error;
+  });
+  await schedule.unpause();
+  return { workflowId, nextRunAt: (await schedule.describe()).info.nextActionTimes[0] };
+}
