@@ -83,6 +83,27 @@ onTemporal(program.command('worker'), usualTemporal)
   .option('--otlp <url>', 'send metrics to this OpenTelemetry collector instead, over gRPC')
   .action(lazily(() => import('./commands/worker.js')));
 
+const runFolder = "a run's folder, as a path or s3:// URI";
+
+program
+  .command('diff')
+  .description('compare two runs, of one connection or of two; exits 1 when they differ and 2 on trouble')
+  .argument('<before>', runFolder)
+  .argument('<after>', runFolder)
+  .option('--json', 'print a JSON line for each difference')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .action(lazily(() => import('./commands/diff.js'), 2));
+
+program
+  .command('prune')
+  .description('delete old runs; the newest of each database and known state always stay')
+  .option(...storeOption)
+  .option('--keep <count>', "how many of each database's newest runs to keep", wholeNumber)
+  .option('--older-than <age>', 'delete only runs older than this, such as 12h, 30d or 8w')
+  .option('--dry-run', 'list what would go, and delete nothing')
+  .option('--json', 'print the result as one JSON object')
+  .action(lazily(() => import('./commands/prune.js')));
+
 const fromOption = ['--from <format>', "the input's format, where no extension says it"] as const;
 
 function wholeNumber(text: string): number {

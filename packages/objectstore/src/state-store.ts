@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isQuarrykitError, QuarrykitError } from './errors.js';
 import { checkSegment, joinKey } from './keys.js';
-import { getJson, putJson } from './objects.js';
+import { getJson, listObjects, putJson } from './objects.js';
 import type { ObjectStore, PutOptions } from './store.js';
 
 export type StateKind = 'workflows' | 'credentials';
@@ -14,6 +14,10 @@ export interface StateStore {
   put(kind: StateKind, id: string, value: object): Promise<void>;
   /** Sets the patch's top-level fields and gives the result. Merges made at once all take effect. */
   merge(kind: StateKind, id: string, patch: object): Promise<State>;
+  /** The ids that have a record, in no promised order. */
+  list(kind: StateKind): Promise<string[]>;
+  /** An id with no record counts as deleted. */
+  delete(kind: StateKind, ids: readonly string[]): Promise<void>;
 }
 
 const version = 1;
@@ -51,6 +55,12 @@ export function stateStore(store: ObjectStore, app: string): StateStore {
   return {
     get: async (kind, id) => read(keyOf(kind, id)),
     put: async (kind, id, value) => write(keyOf(kind, id), value),
+    delete: async (kind, ids) => store.delete(ids.map((id) => keyOf(kind, id))),
+    async list(kind) {
+      const folder = joinKey(root, checkSegment('kind of state', kind));
+      const keys = (await listObjects(store, folder)).map(({ key }) => key.slice(folder.length + 1));
+      return keys.flatMap((key) => /^[^/]+(?=\/config\.json$)/.exec(key) ?? []);
+    },
     async merge(kind, id, patch) {
       const key = keyOf(kind, id);
       for (let attempt = 1; attempt <= mergeAttempts; attempt++) {

@@ -1,5 +1,14 @@
 export { comparableAttributes } from './changes/comparable.js';
+export {
+  diffRuns,
+  distinctChanges,
+  type Difference,
+  type DiffOptions,
+  type RunDiff,
+} from './changes/diff.js';
+export { locate, type EntityPlace } from './changes/locate.js';
 export type { ChangeCounts, ChangeKind } from './changes/patch.js';
+export { pruneRuns, type PruneOptions, type PruneResult, type StoredRun } from './changes/prune.js';
 export {
   defineConnector,
   type Address,

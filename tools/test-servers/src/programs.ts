@@ -13,7 +13,8 @@ interface Program {
   readonly isolated?: boolean;
 }
 
-export type ProgramName = 'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'temporal' | 'python';
+export type ProgramName =
+  'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'temporal' | 'python' | 'chromium';
 
 const programs: Record<ProgramName, Program> = {
   postgres: { executable: 'initdb', conda: ['postgresql'], debian: ['postgresql'] },
@@ -22,6 +23,7 @@ const programs: Record<ProgramName, Program> = {
   mariadb: { executable: 'mariadbd', debian: ['mariadb-server'] },
   sqlite: { executable: 'sqlite3', conda: ['sqlite'], debian: ['sqlite3'] },
   temporal: { executable: 'temporal', conda: ['temporalio-cli'] },
+  chromium: { executable: 'chromium', debian: ['chromium'] },
   minio: { executable: 'minio', conda: ['minio-server'] },
   python: {
     executable: 'python',

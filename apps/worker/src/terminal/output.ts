@@ -33,6 +33,30 @@ export function print(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${line}\n`).join(''));
 }
 
+/** Prints lines as fast as they are taken, so that a long result is never all in memory. */
+export async function printEach(
+  lines: Iterable<string> | AsyncIterable<string>,
+  signal: AbortSignal,
+): Promise<void> {
+  let block = '';
+  for await (const line of lines) {
+    block += `${line}\n`;
+    if (block.length < 65_536) continue;
+    await new Promise((resolve) => process.stdout.write(block, () => setImmediate(resolve)));
+    signal.throwIfAborted();
+    block = '';
+  }
+  process.stdout.write(block);
+}
+
+/** `JSON.stringify` leaves the controls from DEL up as they are, and terminals obey some of them. */
+export function jsonLine(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\x7f-\x9f]/g,
+    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
+  );
+}
+
 export function printError(error: unknown): void {
   const text = process.env.QUARRYKIT_DEBUG ? inspect(error) : printable(messageOf(error));
   process.stderr.write(`${logColors.red('error:')} ${text}\n`);

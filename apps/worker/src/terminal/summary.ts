@@ -3,9 +3,9 @@ import { colors, formatCount, print, printable, printError, warningLine } from '
 
 const mostWarnings = 10;
 
-function describeChanges(changes: ChangeCounts): string {
+export function describeChanges(changes: ChangeCounts): string {
   const parts = Object.entries(changes).filter(([, count]) => count > 0);
-  return `Since the last run: ${parts.map(([kind, count]) => `${formatCount(count)} ${kind}`).join(', ') || 'no changes'}`;
+  return parts.map(([kind, count]) => `${formatCount(count)} ${kind}`).join(', ') || 'no changes';
 }
 
 /** Prints a finished run, and gives the exit code: 1 when some database could not be read. */
@@ -21,7 +21,7 @@ export function printSummary(summary: RunSummary, seconds: number, asJson: boole
       ...Object.entries(counts).map(
         ([type, count]) => `  ${formatCount(count).padStart(total.length)}  ${printable(type)}`,
       ),
-      ...(changes ? [describeChanges(changes)] : []),
+      ...(changes ? [`Since the last run: ${describeChanges(changes)}`] : []),
       ...warnings.slice(0, mostWarnings).map(warningLine),
       ...more,
       `Output: ${printable(output)}`,

@@ -14,7 +14,10 @@ function placeOf([output, , parent]: FamilyKey, segment: string, connection: str
 }
 
 /** Whether a run would have written an entity, had it existed: it is in scope, and its scope was read in full. */
-export function coverageOf(run: Run, findings: Findings): (family: FamilyKey, segment: string) => boolean {
+export function coverageOf(
+  run: Pick<Run, 'connectionQualifiedName' | 'metadata' | 'home'>,
+  findings: Findings,
+): (family: FamilyKey, segment: string) => boolean {
   const connection = run.connectionQualifiedName;
   const scope = scopeOf(run.metadata, run.home);
   const failed = new Set(findings.failures.map(({ database }) => database));

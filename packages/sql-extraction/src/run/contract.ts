@@ -35,6 +35,8 @@ export interface DatabaseFailure {
 /** A run that has passed preflight. */
 export interface Run extends WorkflowArgs {
   readonly connector: string;
+  /** `host:port`, or a file's path. */
+  readonly server: string;
   readonly connectionName: string;
   readonly connectionQualifiedName: string;
   /** What the URL names, which is the scope when there is no include filter. */

@@ -44,6 +44,10 @@ export interface ExtractOptions<Added = unknown> extends SourceOptions, Partial<
   readonly onProgress?: (progress: Progress) => void;
 }
 
+/** Whether a workflow id is one of those that are made for a single run. */
+export const isGeneratedId = (workflowId: string): boolean =>
+  /^extract-\d{8}T\d{6}Z-[\da-f]{8}$/.test(workflowId);
+
 /** Ids that sort by time, and that differ between runs started in the same second. */
 export function newRunIds(): RunIds {
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');

@@ -24,6 +24,8 @@ export interface Manifest extends RunIds, Findings {
   readonly formatVersion: 1;
   readonly status: 'complete' | 'partial';
   readonly connector: string;
+  /** `host:port`, or a file's path. */
+  readonly server: string;
   readonly connectionName: string;
   readonly connectionQualifiedName: string;
   /** ISO 8601. */

@@ -20,11 +20,14 @@ async function* readFolder(run: RunLocation, folder: string, expected: number): 
   }
 }
 
-/** Streams a finished run's entities in batches, and fails if any that its manifest counts are missing. */
-export async function* readEntities(run: RunLocation): AsyncGenerator<Entity[]> {
+/**
+ * Streams a finished run's entities in batches, and fails if any that its manifest counts are missing.
+ * `only` names the folders of `transformed/` to read, in order. Default: all.
+ */
+export async function* readEntities(run: RunLocation, only?: readonly string[]): AsyncGenerator<Entity[]> {
   const { outputs } = await readManifest(run);
-  for (const [typename, count] of Object.entries(outputs))
-    yield* readFolder(run, `transformed/${typename}`, count);
+  for (const typename of only ?? Object.keys(outputs))
+    yield* readFolder(run, `transformed/${typename}`, outputs[typename] ?? 0);
 }
 
 /** Streams the entities that a finished run found added, changed or removed. A first run has none. */

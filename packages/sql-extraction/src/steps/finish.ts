@@ -38,6 +38,7 @@ export async function writeManifest(
     workflowId,
     runId,
     connector,
+    server: run.server,
     connectionName,
     connectionQualifiedName,
     startedAt: new Date(run.startedAt).toISOString(),

@@ -9,7 +9,7 @@ import type { StepContext } from './context.js';
 
 // What one step leaves for a later one, when it is too large to pass between them. Notes go when the run ends.
 
-const folder = '_notes-v1';
+export const notesFolder = '_notes-v1';
 
 interface Note<T> {
   /** The first attempt to write a note wins. Gives what the note holds. */
@@ -19,7 +19,7 @@ interface Note<T> {
 }
 
 function note<T>({ store, signal }: StepContext, run: Run, name: string): Note<T> {
-  const key = joinKey(run.outputPath, folder, name);
+  const key = joinKey(run.outputPath, notesFolder, name);
   const read = async (): Promise<T> => {
     const value = await getJson(store, key, { signal });
     if (value !== undefined) return value as T;
@@ -74,6 +74,6 @@ export function comparisonNote(
 
 export async function deleteNotes(context: StepContext, run: Run): Promise<void> {
   // This one first: while it is there, a retried step counts on the rest.
-  await context.store.delete([joinKey(run.outputPath, folder, 'comparison')]);
-  await deletePrefix(context.store, joinKey(run.outputPath, folder));
+  await context.store.delete([joinKey(run.outputPath, notesFolder, 'comparison')]);
+  await deletePrefix(context.store, joinKey(run.outputPath, notesFolder));
 }

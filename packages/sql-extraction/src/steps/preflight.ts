@@ -212,6 +212,7 @@ export async function preflightCheck(context: StepContext, args: WorkflowArgs): 
   return {
     ...args,
     connector,
+    server,
     connectionName: args.connectionName ?? server,
     connectionQualifiedName: args.connectionQualifiedName ?? `default/${connector}/${id}`,
     home,

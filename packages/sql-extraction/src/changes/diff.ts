@@ -1,0 +1,212 @@
+import { isDeepStrictEqual } from 'node:util';
+import { QuarrykitError } from '@quarrykit/objectstore';
+import type { Attributes, Entity } from '../entities/entity.js';
+import { totalOf } from '../run/counts.js';
+import { readManifest, type Manifest, type RunLocation } from '../run/manifest.js';
+import { readEntities } from '../run/read-entities.js';
+import { listOf } from '../wording.js';
+import { comparableAttributes } from './comparable.js';
+import { counterpartOf, type Counterpart } from './counterpart.js';
+import { coverageOf } from './coverage.js';
+import { locate, type EntityPlace } from './locate.js';
+import type { ChangeCounts, ChangeKind } from './patch.js';
+
+export interface Difference {
+  readonly change: ChangeKind;
+  readonly typeName: string;
+  /** As the second run has it; for what is removed, as the first had it. */
+  readonly qualifiedName: string;
+  /** In the second run's names. */
+  readonly place: EntityPlace;
+  /** The comparable attributes of the entity: the second run's, or for what is removed, the first's. */
+  readonly values: Attributes;
+  /** Of a changed entity, each attribute that differs. Null stands for no value. */
+  readonly attributes?: Readonly<Record<string, { readonly old: unknown; readonly new: unknown }>>;
+}
+
+export interface RunDiff {
+  readonly counts: ChangeCounts;
+  /** Sorted by name, with a table's columns after it. Each is made as it is asked for. */
+  readonly differences: Iterable<Difference>;
+  /** What was not compared and why, and which databases were paired. */
+  readonly notes: readonly string[];
+}
+
+export interface DiffOptions {
+  readonly signal?: AbortSignal;
+}
+
+/** An entity that is not the same in both runs, with its comparable attributes in each as JSON. */
+interface Entry {
+  readonly typeName: string;
+  /** The second run's, even for what only the first has. */
+  readonly qualifiedName: string;
+  before?: string;
+  after?: string;
+}
+
+type Side = 'before' | 'after';
+
+const mostShared = 50_000;
+
+/** Reads one output of both runs in step, so that what they agree on is dropped as soon as both have given it. */
+async function unmatched(
+  sources: Record<Side, AsyncGenerator<Entity[]>>,
+  forward: Counterpart,
+  signal: AbortSignal | undefined,
+): Promise<Iterable<Entry>> {
+  const entries = new Map<string, Entry>();
+  // Most columns are described as thousands of others are, so those that wait for their match share one text.
+  const shared = new Map<string, string>();
+  const share = (text: string): string => {
+    if (shared.size === mostShared) shared.clear();
+    return shared.get(text) ?? shared.set(text, text).get(text)!;
+  };
+  const add = (side: Side, entity: Entity): void => {
+    const { typeName, attributes } = entity;
+    const qualifiedName =
+      side === 'before' ? forward.qualifiedName(attributes.qualifiedName) : attributes.qualifiedName;
+    const text = JSON.stringify(comparableAttributes(entity));
+    const key = `${typeName} ${qualifiedName}`;
+    const entry = entries.get(key);
+    if (!entry) entries.set(key, { typeName, qualifiedName, [side]: share(text) });
+    else if (text === entry[side === 'before' ? 'after' : 'before']) entries.delete(key);
+    else entry[side] = share(text);
+  };
+
+  const read = { before: 0, after: 0 };
+  try {
+    while (Math.min(read.before, read.after) < Infinity) {
+      signal?.throwIfAborted();
+      const side = read.before <= read.after ? 'before' : 'after';
+      const next = await sources[side].next();
+      read[side] += next.done ? Infinity : next.value.length;
+      if (!next.done) for (const entity of next.value) add(side, entity);
+    }
+  } finally {
+    await Promise.all(Object.values(sources).map((source) => source.return(undefined)));
+  }
+  return entries.values();
+}
+
+const parse = (text: string): Attributes => Object.fromEntries(JSON.parse(text) as [string, unknown][]);
+
+function differing(before: Attributes, after: Attributes): NonNullable<Difference['attributes']> {
+  const names = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();
+  const pairs = names.map((name) => [name, { old: before[name] ?? null, new: after[name] ?? null }] as const);
+  return Object.fromEntries(pairs.filter(([, values]) => !isDeepStrictEqual(values.old, values.new)));
+}
+
+/** Whether a run would have written an entity of this name, had there been one. */
+function readerOf(manifest: Manifest): (output: string, qualifiedName: string) => boolean {
+  const types = [...manifest.types, ...Object.keys(manifest.outputs)];
+  const covers = coverageOf(manifest, { ...manifest, types });
+  return (output, qualifiedName) => {
+    const slash = qualifiedName.lastIndexOf('/');
+    return covers([output, '', qualifiedName.slice(0, slash)], qualifiedName.slice(slash + 1));
+  };
+}
+
+/** What only one run has, because the other did not look. */
+class Unread {
+  count = 0;
+  readonly #schemas = new Set<string>();
+
+  add(qualifiedName: string): void {
+    this.count++;
+    this.#schemas.add(locate(qualifiedName).names.slice(0, 2).join('.'));
+  }
+
+  describe(run: string): string[] {
+    const what = `${this.count.toLocaleString('en')} ${this.count === 1 ? 'entity' : 'entities'}`;
+    const where = listOf([...this.#schemas], 5);
+    return this.count > 0
+      ? [`Not compared, because the ${run} run did not read them: ${what} in ${where}.`]
+      : [];
+  }
+}
+
+/** A table's columns stay in the order that they were read. */
+function sorted(entries: readonly Entry[]): Entry[] {
+  const byOwner = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const key = locate(entry.qualifiedName).owner.replaceAll('/', '\0');
+    (byOwner.get(key) ?? byOwner.set(key, []).get(key)!).push(entry);
+  }
+  return [...byOwner.keys()].sort().flatMap((key) => byOwner.get(key)!);
+}
+
+/**
+ * Compares two finished runs, of one connection or of two. An entity is added or removed only if the run that lacks
+ * it would have read it. Fails with `NOTHING_TO_COMPARE` when neither run read anything that the other has.
+ */
+export async function diffRuns(
+  before: RunLocation,
+  after: RunLocation,
+  { signal }: DiffOptions = {},
+): Promise<RunDiff> {
+  const [first, second] = [await readManifest(before), await readManifest(after)];
+  const [forward, backward] = [counterpartOf(first, second), counterpartOf(second, first)];
+  const [firstReads, secondReads] = [readerOf(first), readerOf(second)];
+  const unread = { first: new Unread(), second: new Unread() };
+  const counts = { added: 0, changed: 0, removed: 0 };
+  const found: Entry[] = [];
+
+  function differenceOf({ typeName, qualifiedName, before, after }: Entry): Difference {
+    const common = { typeName, qualifiedName, place: locate(qualifiedName), values: parse(after ?? before!) };
+    if (before === undefined) return { change: 'added', ...common };
+    if (after === undefined)
+      return { change: 'removed', ...common, qualifiedName: backward.qualifiedName(qualifiedName) };
+    return {
+      change: 'changed',
+      ...common,
+      attributes: differing(forward.attributes(parse(before)), common.values),
+    };
+  }
+
+  for (const output of new Set([...first.types, ...Object.keys({ ...first.outputs, ...second.outputs })])) {
+    const sources = { before: readEntities(before, [output]), after: readEntities(after, [output]) };
+    for (const entry of await unmatched(sources, forward, signal)) {
+      const { qualifiedName: name } = entry;
+      if (entry.before === undefined && !firstReads(output, backward.qualifiedName(name)))
+        unread.first.add(name);
+      else if (entry.after === undefined && !secondReads(output, name)) unread.second.add(name);
+      else {
+        const change =
+          entry.before === undefined ? 'added' : entry.after === undefined ? 'removed' : 'changed';
+        if (change === 'changed' && Object.keys(differenceOf(entry).attributes!).length === 0) continue;
+        counts[change]++;
+        found.push(entry);
+      }
+    }
+  }
+
+  const notes = [...unread.first.describe('first'), ...unread.second.describe('second')];
+  const skipped = unread.first.count + unread.second.count;
+  if (skipped > 0 && skipped === totalOf(first.outputs) + totalOf(second.outputs))
+    throw new QuarrykitError('NOTHING_TO_COMPARE', `The runs have no database in common. ${notes.join(' ')}`);
+  if (forward.from.length > 0)
+    notes.unshift(`Comparing ${forward.from.join('.')} with ${forward.to.join('.')}.`);
+
+  const entries = sorted(found);
+  const differences = {
+    *[Symbol.iterator]() {
+      for (const entry of entries) yield differenceOf(entry);
+    },
+  };
+  return { counts, differences, notes };
+}
+
+/** Custom attributes that only repeat another. */
+const echoes = new Map([
+  ['type_name', 'dataType'],
+  ['ordinal_position', 'order'],
+  ['numeric_precision', 'precision'],
+]);
+
+/** The changed attributes that are worth showing to a person: each fact once. */
+export function distinctChanges<T>(attributes: Readonly<Record<string, T>>): [name: string, values: T][] {
+  return Object.entries(attributes).filter(
+    ([name]) => !echoes.has(name) || !(echoes.get(name)! in attributes),
+  );
+}
