@@ -33,76 +33,99 @@ const arrowTypes: Record<WireType, DataType> = {
 const headerSize = 19;
 const blockSize = 2 << 20;
 
-const int32At = (bytes: Buffer, at: number): number =>
-  (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
-
 /** Where each whole row of a block has its first field, and where the rest of the block begins. */
-function findRows(bytes: Buffer, from: number, width: number): [starts: Int32Array, rest: number] {
+function findRows(view: DataView, from: number, width: number): [starts: Int32Array, rest: number] {
+  const size = view.byteLength;
   const starts: number[] = [];
   // A row is a 16-bit count of fields, then each field's 32-bit length, or -1 for null, and its bytes.
   for (let start = from, at = from + 2; ; start = at, at += 2) {
     let field = 0;
-    for (; field < width && at + 4 <= bytes.length; field++) at += 4 + Math.max(int32At(bytes, at), 0);
-    if (field < width || at > bytes.length) return [Int32Array.from(starts), start];
+    for (; field < width && at + 4 <= size; field++) at += 4 + Math.max(view.getInt32(at), 0);
+    if (field < width || at > size) return [new Int32Array(starts), start];
     starts.push(start + 2);
   }
 }
 
-/** Reads the next field of every row, and moves each row's cursor past it. */
-function readColumn(bytes: Buffer, cursors: Int32Array, wireType: WireType): Data {
-  const length = cursors.length;
-  const nullBitmap = new Uint8Array((length + 7) >> 3);
-  const starts = cursors.map((cursor) => cursor + 4);
-  const offsets = new Int32Array(length + 1);
-  let nullCount = 0;
-  for (let row = 0; row < length; row++) {
-    let size = int32At(bytes, cursors[row]!);
-    if (size >= 0) nullBitmap[row >> 3]! |= 1 << (row & 7);
-    else [size, nullCount] = [0, nullCount + 1];
-    offsets[row + 1] = offsets[row]! + size;
-    cursors[row]! += 4 + size;
-  }
-
-  const shape = { length, nullBitmap, nullCount };
-  if (wireType === 'text')
-    return makeData({ ...shape, type: new Utf8(), ...gatherText(bytes, starts, offsets) });
-  const data =
-    wireType === 'bool'
-      ? new Uint8Array(nullBitmap.length)
-      : new (wireType === 'float8' ? Float64Array : Int32Array)(length);
-  for (let row = 0; row < length; row++) {
-    if (offsets[row + 1] === offsets[row]) continue;
-    const at = starts[row]!;
-    if (wireType === 'bool') data[row >> 3]! |= bytes[at]! << (row & 7);
-    else
-      data[row] =
-        wireType === 'int4'
-          ? int32At(bytes, at)
-          : wireType === 'int2'
-            ? (int32At(bytes, at - 2) << 16) >> 16
-            : bytes.readDoubleBE(at);
-  }
-  return makeData({ ...shape, type: arrowTypes[wireType], data } as Parameters<typeof makeData>[0]);
+/** One field of every row: it ends at the row's cursor, and its size is the step between two offsets. */
+interface Fields {
+  readonly cursors: Int32Array;
+  readonly offsets: Int32Array;
 }
 
-function gatherText(
-  bytes: Buffer,
-  starts: Int32Array,
-  valueOffsets: Int32Array,
-): { data: Uint8Array; valueOffsets: Int32Array } {
-  const data = new Uint8Array(valueOffsets.at(-1)!);
-  for (let row = 0, to = 0; row < starts.length; row++) {
-    for (let from = starts[row]!, end = valueOffsets[row + 1]!; to < end;) data[to++] = bytes[from++]!;
+/** Moves each row's cursor past its next field. Gives the number of nulls. */
+function advance(view: DataView, { cursors, offsets }: Fields, nullBitmap: Uint8Array): number {
+  let nullCount = 0;
+  for (let row = 0, total = 0; row < cursors.length; row++) {
+    const size = view.getInt32(cursors[row]!);
+    if (size < 0) nullCount++;
+    else nullBitmap[row >> 3]! |= 1 << (row & 7);
+    offsets[row + 1] = total += Math.max(size, 0);
+    cursors[row]! += 4 + Math.max(size, 0);
   }
+  return nullCount;
+}
+
+function readFlags(view: DataView, { cursors, offsets }: Fields): Uint8Array {
+  const bits = new Uint8Array((cursors.length + 7) >> 3);
+  for (let row = 0; row < cursors.length; row++) {
+    if (offsets[row + 1] !== offsets[row]) bits[row >> 3]! |= view.getUint8(cursors[row]! - 1) << (row & 7);
+  }
+  return bits;
+}
+
+function readNumbers(
+  view: DataView,
+  { cursors, offsets }: Fields,
+  out: Int32Array | Float64Array,
+): typeof out {
+  for (let row = 0; row < cursors.length; row++) {
+    const size = offsets[row + 1]! - offsets[row]!;
+    const at = cursors[row]! - size;
+    if (size > 0)
+      out[row] = size === 2 ? view.getInt16(at) : size === 4 ? view.getInt32(at) : view.getFloat64(at);
+  }
+  return out;
+}
+
+/** Gives the bytes, and whether all of them are ASCII. */
+function gather(bytes: Buffer, { cursors, offsets }: Fields): [data: Buffer, isAscii: boolean] {
+  const data = Buffer.allocUnsafeSlow(offsets[cursors.length]!);
+  let seen = 0;
+  for (let row = 0, to = 0; row < cursors.length; row++) {
+    const end = offsets[row + 1]!;
+    for (let from = cursors[row]! - end + to; to < end;) seen |= data[to++] = bytes[from++]!;
+  }
+  return [data, seen < 0x80];
+}
+
+function readText(bytes: Buffer, fields: Fields): Buffer {
+  const [data, isAscii] = gather(bytes, fields);
+  const { cursors, offsets } = fields;
   const startsMidCharacter = (offset: number): boolean => (data[offset]! & 0xc0) === 0x80;
-  if (isUtf8(data) && !valueOffsets.some(startsMidCharacter)) return { data, valueOffsets };
+  if (isAscii || (isUtf8(data) && !offsets.some(startsMidCharacter))) return data;
 
   // A SQL_ASCII database holds whatever bytes it was given. Those that are not UTF-8 become U+FFFD.
-  const values = Array.from(starts, (start, row) =>
-    Buffer.from(bytes.toString('utf8', start, start + valueOffsets[row + 1]! - valueOffsets[row]!)),
+  const values = Array.from(cursors, (_, row) =>
+    Buffer.from(data.toString('utf8', offsets[row], offsets[row + 1])),
   );
-  values.forEach((value, row) => (valueOffsets[row + 1] = valueOffsets[row]! + value.length));
-  return { data: Buffer.concat(values), valueOffsets };
+  values.forEach((value, row) => (offsets[row + 1] = offsets[row]! + value.length));
+  return Buffer.concat(values);
+}
+
+/** Reads the next field of every row, and moves each row's cursor past it. */
+function readColumn(bytes: Buffer, view: DataView, cursors: Int32Array, wireType: WireType): Data {
+  const { length } = cursors;
+  const fields = { cursors, offsets: new Int32Array(length + 1) };
+  const nullBitmap = new Uint8Array((length + 7) >> 3);
+  const nullCount = advance(view, fields, nullBitmap);
+  const data =
+    wireType === 'text'
+      ? readText(bytes, fields)
+      : wireType === 'bool'
+        ? readFlags(view, fields)
+        : readNumbers(view, fields, new (wireType === 'float8' ? Float64Array : Int32Array)(length));
+  const shape = { type: arrowTypes[wireType], length, nullBitmap, nullCount };
+  return makeData({ ...shape, data, valueOffsets: fields.offsets } as Parameters<typeof makeData>[0]);
 }
 
 /** Turns the output of `COPY … (FORMAT binary)` into Arrow batches, a column at a time and with no strings made. */
@@ -119,12 +142,13 @@ export async function* decodeBinaryCopy(
 
   function* decodePending(): Generator<RecordBatch> {
     const bytes = Buffer.concat(pending);
-    const [cursors, rest] = findRows(bytes, skip, columns.length);
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const [cursors, rest] = findRows(view, skip, columns.length);
     [pending, size, skip] = [[bytes.subarray(rest)], bytes.length - rest, 0];
     // A row longer than a block is not looked at again until there is twice as much of it.
     limit = Math.max(blockSize, 2 * size);
     if (cursors.length === 0) return;
-    const children = columns.map(({ type }) => readColumn(bytes, cursors, type));
+    const children = columns.map(({ type }) => readColumn(bytes, view, cursors, type));
     yield new RecordBatch(schema, makeData({ type: new Struct(fields), length: cursors.length, children }));
   }
 

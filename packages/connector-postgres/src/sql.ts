@@ -114,7 +114,8 @@ export const tables = `
            then (select count(*)::int from pg_inherits where inhparent = c.oid) end as partition_count,
          c.relispartition as is_partition,
          pg_get_expr(c.relpartbound, 0) as partition_constraint,
-         (select nspname from pg_namespace where oid = parent.relnamespace) as parent_table_schema,
+         case when c.relispartition
+           then (select nspname from pg_namespace where oid = parent.relnamespace) end as parent_table_schema,
          parent.relname as parent_table_name
   from pg_class c
   join (${wantedSchemas}) n on n.oid = c.relnamespace
@@ -125,9 +126,20 @@ export const tables = `
   where c.relkind in ${relationKinds}
   order by c.oid`;
 
+const commentedTables = `
+  select c.oid, c.relname, n.nspname, current_database() as datname,
+         (select jsonb_object_agg(objsubid, description) from pg_description
+          where objoid = c.oid and classoid = 'pg_class'::regclass and objsubid > 0) as comments
+  from pg_class c
+  join (${wantedSchemas}) n on n.oid = c.relnamespace
+  where c.relkind in ${relationKinds}
+  order by c.oid
+  offset 0`;
+
+// Table by table, so that the rows come in order with no sort of them all.
 export const columns = `
-  select current_database() as table_catalog,
-         n.nspname as table_schema,
+  select c.datname as table_catalog,
+         c.nspname as table_schema,
          c.relname as table_name,
          a.attname as column_name,
          a.attnum as ordinal_position,
@@ -150,13 +162,11 @@ export const columns = `
          case when a.attgenerated <> '' then (
            select pg_get_expr(adbin, adrelid) from pg_attrdef where adrelid = a.attrelid and adnum = a.attnum)
          end as generation_expression,
-         d.description as remarks
-  from pg_class c
-  join (${wantedSchemas}) n on n.oid = c.relnamespace
-  join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-  left join pg_description d on d.objoid = a.attrelid and d.classoid = 'pg_class'::regclass and d.objsubid = a.attnum
-  where c.relkind in ${relationKinds}
-  order by c.oid, a.attnum`;
+         case when c.comments is not null then c.comments ->> a.attnum::text end as remarks
+  from (${commentedTables}) c
+  cross join lateral (
+    select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped order by attnum
+  ) a`;
 
 export const routines = `
   select current_database() as procedure_catalog,

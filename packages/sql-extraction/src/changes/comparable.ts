@@ -46,7 +46,11 @@ export function comparableAttributes({
   return kept.sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
 }
 
-/** Eight characters that differ when a comparable attribute does. Known state stores them, so they are a format. */
+/** Eight characters that differ when the text does. Known state stores them, so they are a format. */
+export function digest(text: string): string {
+  return hash('sha1', text, 'base64url').slice(0, 8);
+}
+
 export function fingerprint(described: Described): string {
-  return hash('sha1', JSON.stringify(comparableAttributes(described)), 'base64url').slice(0, 8);
+  return digest(JSON.stringify(comparableAttributes(described)));
 }

@@ -55,6 +55,10 @@ export class FamilyRecorder {
     this.#open.parts.push(segment, print);
   }
 
+  addAll(typeName: string, parent: string, members: string): void {
+    this.finish().push([this.#output, typeName, parent, members]);
+  }
+
   finish(): Family[] {
     const { typeName, parent, parts } = this.#open;
     if (parts.length > 0) this.#pieces.push([this.#output, typeName, parent, parts.splice(0).join('/')]);

@@ -1,124 +1,156 @@
 import { columnValues } from '@quarrykit/io-core';
 import type { RecordBatch } from 'apache-arrow';
-import { fingerprint } from '../changes/comparable.js';
+import { digest } from '../changes/comparable.js';
 import type { FamilyRecorder } from '../changes/families.js';
-import type { RawRow } from '../raw/columns.js';
-import { textAt, textColumn } from '../raw/runs.js';
-import { columnRole, columnTraits, inTable, traitColumns, type ColumnPart } from './column.js';
-import type { Attributes, Stamp } from './entity.js';
-import type { LineBuffer } from './line-buffer.js';
+import { TextColumn } from '../raw/text-column.js';
+import { members, roleEncoder, traitEncoder, type EncodedPart } from './column-parts.js';
+import { inTable } from './column.js';
+import { inSchema, type InSchema } from './containers.js';
+import type { Stamp } from './entity.js';
+import { LineBuffer } from './line-buffer.js';
 import type { ColumnLinks } from './links.js';
 import { segment } from './names.js';
 
-type Encoded = readonly [attributes: Buffer, customAttributes: Buffer, print: string];
+const opening = Buffer.from('{"typeName":"Column","status":"ACTIVE","attributes":{"name":"');
+const position = Buffer.from('"ordinal_position":');
+/** More than the punctuation, keys and numbers that a line has beside its parts. */
+const SLACK = 256;
 
-/** An object's JSON members, each followed by a comma. */
-function members(attributes: Attributes): string {
-  const json = JSON.stringify(attributes);
-  return json === '{}' ? '' : `${json.slice(1, -1)},`;
-}
-
-function encode(part: ColumnPart): Encoded {
-  return [
-    Buffer.from(members(part.attributes)),
-    Buffer.from(members(part.customAttributes)),
-    fingerprint(part),
-  ];
-}
-
-/** Encodes each distinct set of traits once: most columns share theirs with thousands of others. */
-function traitEncoder(batch: RecordBatch): (row: number) => Encoded {
-  const names = traitColumns.filter((name) => batch.getChild(name));
-  const columns = names.map((name) => columnValues(batch, name));
-  const varying = columns.filter((values) => values.some((value) => value !== values[0]));
-  interface Node {
-    next?: Map<unknown, Node>;
-    encoded?: Encoded;
-  }
-  const root: Node = {};
-  return (row) => {
-    let node = root;
-    for (const values of varying) {
-      const next = (node.next ??= new Map<unknown, Node>());
-      node = next.get(values[row]) ?? next.set(values[row], {}).get(values[row])!;
-    }
-    if (node.encoded) return node.encoded;
-    const raw = Object.fromEntries(names.map((name, index) => [name, columns[index]![row]]));
-    return (node.encoded = encode(columnTraits(raw as RawRow<'column'>)));
-  };
-}
-
-/** Part of a column's fingerprint, which is its order, this, and the fingerprints of its traits and role. */
+/** Part of a column's fingerprint, which is its order, this, and those of its traits, role and description. */
 const ownerMarks = { Table: 't', TablePartition: 'p', View: 'v', MaterialisedView: 'm' };
 
-const plainName = /^[a-z\d][\w ]*$/i;
+/** The bytes that neither JSON nor a qualified name escapes. */
+const plainBytes = new Uint8Array(256).fill(1, 0x20);
+for (const character of '"\\/%') plainBytes[character.charCodeAt(0)] = 0;
 
-/**
- * Writes the lines of one table's columns, given as a range of the batch. They are `columnEntity` as JSON,
- * but what columns share is serialised once.
- */
-export function columnLineWriter(
-  batch: RecordBatch,
-  stamp: Stamp,
-  out: LineBuffer,
-  families: FamilyRecorder,
-): (start: number, end: number, links: ColumnLinks) => void {
-  const names = columnValues(batch, 'column_name') as string[];
-  const orders = (batch.getChild('ordinal_position') ? columnValues(batch, 'ordinal_position') : []) as (
-    number | null
-  )[];
-  const place = ['table_catalog', 'table_schema', 'table_name'].map((name) => textColumn(batch, name));
-  const traitsOf = traitEncoder(batch);
-  const noRole = encode(columnRole('', {}, stamp));
-
-  return (start, end, links) => {
-    const [table_catalog, table_schema, table_name] = place.map((column) => textAt(column, start));
-    const first = { table_catalog, table_schema, table_name } as RawRow<'column'>;
-    const [attributes, table] = inTable(first, links, stamp);
-    const shared = Buffer.from(`${JSON.stringify(attributes).slice(1)},"customAttributes":{`);
-    const owner = ownerMarks[links.tableType ?? 'Table'];
-    const tableJson = JSON.stringify(table).slice(0, -1);
-    const { primaryKey = [], partitionKey = [], targets = [] } = links;
-    const keyed = new Set([...primaryKey, ...partitionKey, ...targets.map(({ column }) => column)]);
-
-    for (let row = start; row < end; row++) {
-      const name = names[row]!;
-      const order = orders[row] ?? undefined;
-      const traits = traitsOf(row);
-      const role = keyed.has(name) ? encode(columnRole(name, links, stamp)) : noRole;
-      const isPlain = plainName.test(name);
-      const last = isPlain ? name : segment(name);
-      families.add(
-        'Column',
-        table,
-        last,
-        `${order ?? ''}${owner}${traits[2]}${role === noRole ? '' : role[2]}`,
-      );
-      const identity = isPlain
-        ? `"name":"${name}","qualifiedName":${tableJson}/${name}",`
-        : members({ name, qualifiedName: `${table}/${last}` });
-      const head = `{"typeName":"Column","status":"ACTIVE","attributes":{${identity}${order === undefined ? '' : `"order":${order},`}`;
-
-      // A UTF-16 unit takes at most three bytes, and the tail is far shorter than the head.
-      out.reserve(
-        4 * head.length +
-          shared.length +
-          traits[0].length +
-          traits[1].length +
-          role[0].length +
-          role[1].length,
-      );
-      out.text(head);
-      out.bytes(traits[0]);
-      out.bytes(role[0]);
-      out.bytes(shared);
-      out.bytes(traits[1]);
-      out.bytes(role[1]);
-      if (order !== undefined) out.text(`"ordinal_position":${order}}}\n`);
-      else {
-        out.trim(',');
-        out.text('}}\n');
-      }
-    }
-  };
+function isPlain(bytes: Uint8Array, start: number, end: number): boolean {
+  let plain = bytes[start] === 0x5f ? 0 : 1;
+  for (let at = start; at < end; at++) plain &= plainBytes[bytes[at]!]!;
+  return plain === 1;
 }
+
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** What the lines of one table's columns share. */
+interface Shared {
+  /** From the end of a column's name to the last slash of its qualified name. */
+  readonly prefix: Buffer;
+  /** The attributes that say where the table is, up to the start of the custom ones. */
+  readonly place: Buffer;
+  readonly owner: string;
+}
+
+/** Writes a batch's lines. They are `columnEntity` as JSON, but what columns share is serialised once. */
+export class ColumnLines {
+  readonly #stamp: Stamp;
+  readonly #lines: LineBuffer;
+  readonly #families: FamilyRecorder;
+  readonly #members = new LineBuffer();
+  readonly #place: readonly TextColumn[];
+  readonly #names: TextColumn;
+  readonly #remarks: TextColumn | undefined;
+  readonly #orders: readonly (number | null)[];
+  readonly #traitsOf: (row: number) => EncodedPart;
+  readonly #roleOf: (name: string, links: ColumnLinks) => EncodedPart;
+  readonly #noRole: EncodedPart;
+  #schema?: { readonly row: number; readonly attributes: InSchema; readonly json: string };
+
+  constructor(batch: RecordBatch, stamp: Stamp, lines: LineBuffer, families: FamilyRecorder) {
+    this.#stamp = stamp;
+    this.#lines = lines;
+    this.#families = families;
+    this.#place = ['table_catalog', 'table_schema', 'table_name'].map((name) => new TextColumn(batch, name));
+    this.#names = new TextColumn(batch, 'column_name');
+    this.#remarks = batch.getChild('remarks') ? new TextColumn(batch, 'remarks') : undefined;
+    const hasOrders = batch.getChild('ordinal_position');
+    this.#orders = hasOrders ? (columnValues(batch, 'ordinal_position') as (number | null)[]) : [];
+    this.#traitsOf = traitEncoder(batch);
+    this.#roleOf = roleEncoder(stamp);
+    this.#noRole = this.#roleOf('', {});
+  }
+
+  /** Writes a range of rows that are columns of one table. */
+  write(start: number, end: number, links: ColumnLinks): void {
+    const { attributes: schema, json } = this.#schemaAt(start);
+    const [attributes, table] = inTable(schema, this.#place[2]!.at(start), links);
+    const shared: Shared = {
+      prefix: Buffer.from(`","qualifiedName":"${escaped(table)}/`),
+      place: Buffer.from(`${members(attributes)}${json},"customAttributes":{`),
+      owner: ownerMarks[links.tableType ?? 'Table'],
+    };
+    const { primaryKey = [], partitionKey = [], targets = [] } = links;
+    const keySizes = [...primaryKey, ...partitionKey, ...targets.map(({ column }) => column)].map((name) =>
+      Buffer.byteLength(name),
+    );
+    const { offsets } = this.#names;
+    for (let row = start; row < end; row++) {
+      const mayBeKey = keySizes.includes(offsets[row + 1]! - offsets[row]!);
+      this.#writeLine(row, shared, mayBeKey ? this.#roleOf(this.#names.at(row), links) : this.#noRole);
+    }
+    this.#members.trim('/');
+    this.#members.end();
+    this.#families.addAll('Column', table, this.#members.take().join(''));
+  }
+
+  #schemaAt(row: number): { attributes: InSchema; json: string } {
+    const [databases, schemas] = this.#place as [TextColumn, TextColumn];
+    const last = this.#schema;
+    if (last && schemas.same(last.row, row) && databases.same(last.row, row)) return last;
+    const attributes = inSchema(this.#stamp, databases.at(row), schemas.at(row));
+    this.#schema = { row, attributes, json: JSON.stringify(attributes).slice(1) };
+    return this.#schema;
+  }
+
+  #writeLine(row: number, { prefix, place, owner }: Shared, role: EncodedPart): void {
+    const out = this.#lines;
+    const member = this.#members;
+    const { bytes, offsets } = this.#names;
+    const start = offsets[row]!;
+    const end = offsets[row + 1]!;
+    const traits = this.#traitsOf(row);
+    const order = (this.#orders[row] ?? '').toString();
+    const remark = this.#remarks?.isNull(row) === false ? JSON.stringify(this.#remarks.at(row)) : '';
+
+    // An escape takes at most six bytes for one, and a UTF-16 unit three.
+    const parts = sizeOf(traits) + sizeOf(role) + prefix.length + place.length;
+    out.reserve(parts + 12 * (end - start) + 3 * remark.length + SLACK);
+    member.reserve(3 * (end - start) + SLACK);
+
+    out.bytes(opening);
+    if (isPlain(bytes, start, end)) {
+      out.range(bytes, start, end);
+      out.bytes(prefix);
+      out.range(bytes, start, end);
+      member.range(bytes, start, end);
+    } else {
+      const name = this.#names.at(row);
+      out.text(escaped(name));
+      out.bytes(prefix);
+      out.text(escaped(segment(name)));
+      member.text(segment(name));
+    }
+    out.ascii(order ? '","order":' : '"');
+    out.ascii(order);
+    if (remark) out.text(`,"description":${remark}`);
+    out.ascii(',');
+    out.bytes(traits.attributes);
+    out.bytes(role.attributes);
+    out.bytes(place);
+    out.bytes(traits.customAttributes);
+    if (role.customAttributes.length > 0) out.bytes(role.customAttributes);
+    if (order) out.bytes(position);
+    else out.trim(',');
+    out.ascii(order);
+    out.ascii('}}\n');
+
+    member.ascii('/');
+    member.ascii(order);
+    member.ascii(owner);
+    member.ascii(traits.print);
+    if (role !== this.#noRole) member.ascii(role.print);
+    if (remark) member.ascii(digest(remark));
+    member.ascii('/');
+  }
+}
+
+const sizeOf = (part: EncodedPart): number => part.attributes.length + part.customAttributes.length;

@@ -1,5 +1,5 @@
 import type { RawRow } from '../raw/columns.js';
-import { inSchema } from './containers.js';
+import { inSchema, type InSchema } from './containers.js';
 import { copied, sameNames, type Copy } from './copied.js';
 import { reference, type Attributes, type Entity, type Stamp } from './entity.js';
 import { isView, type ColumnLinks, type TableType } from './links.js';
@@ -20,15 +20,14 @@ const tableAttribute: Record<TableType, string> = {
   MaterialisedView: 'materialisedView',
 };
 
-/** The attributes that all the columns of a table carry, and that table's qualified name. */
-export function inTable(row: ColumnRow, { tableType }: ColumnLinks, stamp: Stamp): [Attributes, string] {
-  const schema = inSchema(stamp, row.table_catalog, row.table_schema);
-  const qualifiedName = `${schema.schemaQualifiedName}/${segment(row.table_name)}`;
+/** The attributes by which columns name their table, and that table's qualified name. */
+export function inTable(schema: InSchema, name: string, { tableType }: ColumnLinks): [Attributes, string] {
+  const qualifiedName = `${schema.schemaQualifiedName}/${segment(name)}`;
   const attributes: Attributes = isView(tableType)
-    ? { viewName: row.table_name, viewQualifiedName: qualifiedName }
-    : { tableName: row.table_name, tableQualifiedName: qualifiedName };
+    ? { viewName: name, viewQualifiedName: qualifiedName }
+    : { tableName: name, tableQualifiedName: qualifiedName };
   if (tableType) attributes[tableAttribute[tableType]] = reference(tableType, qualifiedName);
-  return [Object.assign(attributes, schema), qualifiedName];
+  return [attributes, qualifiedName];
 }
 
 const copies: readonly Copy[] = [
@@ -39,7 +38,6 @@ const copies: readonly Copy[] = [
   ['numericScale', 'numeric_scale', 0],
   ['maxLength', 'max_length'],
   ['defaultValue', 'column_default'],
-  ['description', 'remarks'],
 ];
 
 const customCopies: readonly Copy[] = [
@@ -89,7 +87,8 @@ export function columnRole(name: string, links: ColumnLinks, stamp: Stamp): Colu
 export function columnEntity(row: ColumnRow, links: ColumnLinks, stamp: Stamp): Entity {
   const name = row.column_name;
   const order = row.ordinal_position ?? undefined;
-  const [shared, table] = inTable(row, links, stamp);
+  const schema = inSchema(stamp, row.table_catalog, row.table_schema);
+  const [shared, table] = inTable(schema, row.table_name, links);
   const traits = columnTraits(row);
   const role = columnRole(name, links, stamp);
   return {
@@ -99,9 +98,11 @@ export function columnEntity(row: ColumnRow, links: ColumnLinks, stamp: Stamp): 
       name,
       qualifiedName: `${table}/${segment(name)}`,
       order,
+      description: row.remarks ?? undefined,
       ...traits.attributes,
       ...role.attributes,
       ...shared,
+      ...schema,
     },
     customAttributes: { ordinal_position: order, ...traits.customAttributes, ...role.customAttributes },
   };

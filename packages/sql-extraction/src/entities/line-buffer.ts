@@ -3,39 +3,55 @@ const blockSize = 1 << 20;
 /** Gathers text and bytes into blocks of whole lines, about a megabyte each. */
 export class LineBuffer {
   #block = Buffer.alloc(0);
-  #length = 0;
-  #full: Uint8Array[] = [];
+  #start = 0;
+  #end = 0;
+  #full: Buffer[] = [];
 
   /** Makes room for a line of at most this many bytes. Call it before each line. */
   reserve(size: number): void {
-    if (this.#length + size <= this.#block.length) return;
+    if (this.#end + size <= this.#block.length) return;
     this.end();
     this.#block = Buffer.allocUnsafe(Math.max(size, blockSize));
+    this.#start = this.#end = 0;
   }
 
   text(text: string): void {
-    this.#length += this.#block.write(text, this.#length);
+    this.#end += this.#block.write(text, this.#end);
+  }
+
+  /** For a few characters, a loop costs less than a call into Node. */
+  ascii(text: string): void {
+    const block = this.#block;
+    let to = this.#end;
+    for (let at = 0; at < text.length; at++) block[to++] = text.charCodeAt(at);
+    this.#end = to;
   }
 
   bytes(bytes: Uint8Array): void {
-    this.#block.set(bytes, this.#length);
-    this.#length += bytes.length;
+    this.#block.set(bytes, this.#end);
+    this.#end += bytes.length;
+  }
+
+  range(bytes: Uint8Array, start: number, end: number): void {
+    const block = this.#block;
+    let to = this.#end;
+    for (let at = start; at < end; at++) block[to++] = bytes[at]!;
+    this.#end = to;
   }
 
   /** Takes back the last character, if it is this ASCII one. */
   trim(character: string): void {
-    if (this.#block[this.#length - 1] === character.charCodeAt(0)) this.#length--;
+    if (this.#block[this.#end - 1] === character.charCodeAt(0)) this.#end--;
   }
 
   /** Closes the current block, full or not. */
   end(): void {
-    if (this.#length > 0) this.#full.push(this.#block.subarray(0, this.#length));
-    this.#block = this.#block.subarray(this.#length);
-    this.#length = 0;
+    if (this.#end > this.#start) this.#full.push(this.#block.subarray(this.#start, this.#end));
+    this.#start = this.#end;
   }
 
   /** Hands over the closed blocks. */
-  take(): Uint8Array[] {
+  take(): Buffer[] {
     return this.#full.splice(0);
   }
 }

@@ -21,7 +21,9 @@ export function nameOf(text: string): string {
 
 /** A qualified name without its connection, from a database's name down. */
 export function pathOf(...names: readonly string[]): string {
-  return names.map(segment).join('/');
+  let path = segment(names[0]!);
+  for (let depth = 1; depth < names.length; depth++) path += `/${segment(names[depth]!)}`;
+  return path;
 }
 
 /** A routine's segment, which ends in its argument types where the database allows overloads. */

@@ -105,6 +105,9 @@ export function tableEntity(row: TableRow, links: TableLinks, stamp: Stamp): Ent
   return { typeName, status: 'ACTIVE', attributes, customAttributes };
 }
 
+/** The optional raw columns that `processEntity` reads. */
+export const processColumns = ['is_partition', 'view_inputs'];
+
 /** A view's lineage. Other tables have none. */
 export function processEntity(row: TableRow, links: TableLinks, stamp: Stamp): Entity | undefined {
   const type = tableTypeOf(row);

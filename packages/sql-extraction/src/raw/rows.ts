@@ -39,12 +39,29 @@ function parseList(kind: Kind, column: string, row: Row): unknown {
   throw invalidResult(kind, `gave ${owner.join('.')} a ${column} that is not a JSON list of ${items}`, cause);
 }
 
-/** The rows of a raw batch, with their JSON columns parsed. */
-export function rawRows<K extends Kind>(kind: K, batch: RecordBatch): RawRow<K>[] {
-  const rows = rowsFromBatch(batch);
-  for (const { name } of batch.schema.fields) {
+/** The rows of a raw batch, with their JSON columns parsed. With `columns`, they have no others but the required. */
+export function rawRows<K extends Kind>(
+  kind: K,
+  batch: RecordBatch,
+  columns?: readonly string[],
+): RawRow<K>[] {
+  const names = columns && new Set<unknown>([...rawColumns[kind].required, ...columns]);
+  // Arrow's `select`, by name, leaves holes among the columns.
+  const wanted = names
+    ? batch.selectAt(batch.schema.names.flatMap((name, index) => (names.has(name) ? index : [])))
+    : batch;
+  const rows = rowsFromBatch(wanted);
+  for (const { name } of wanted.schema.fields) {
     if (!isJson(typeOfColumn(kind, name))) continue;
     for (const row of rows) if (row[name] !== null) row[name] = parseList(kind, name, row);
   }
   return rows as RawRow<K>[];
+}
+
+/** Rows that are made a few at a time die young, which costs the garbage collector next to nothing. */
+const SLICE_ROWS = 2048;
+
+export function* slicesOf(batch: RecordBatch): Generator<RecordBatch> {
+  for (let start = 0; start < batch.numRows; start += SLICE_ROWS)
+    yield batch.slice(start, Math.min(start + SLICE_ROWS, batch.numRows));
 }

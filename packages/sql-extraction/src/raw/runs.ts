@@ -1,4 +1,5 @@
-import type { Data, RecordBatch, Utf8 } from 'apache-arrow';
+import type { RecordBatch } from 'apache-arrow';
+import { TextColumn } from './text-column.js';
 
 /** Neighbouring rows, from `start` up to `end`, that have the same values in some text columns. */
 export interface Run {
@@ -7,34 +8,23 @@ export interface Run {
   readonly values: readonly string[];
 }
 
-export function textColumn(batch: RecordBatch, name: string): Data<Utf8> {
-  return batch.getChild(name)!.data[0] as Data<Utf8>;
-}
-
-export function textAt({ values, valueOffsets }: Data<Utf8>, row: number): string {
-  const start = valueOffsets[row]!;
-  return Buffer.from(values.buffer, values.byteOffset + start, valueOffsets[row + 1]! - start).toString();
-}
-
-function markChanges({ values, valueOffsets, length }: Data<Utf8>, changes: Uint8Array): void {
-  for (let row = 1; row < length; row++) {
-    const start = valueOffsets[row]!;
-    const end = valueOffsets[row + 1]!;
-    const size = end - start;
-    let at = start;
-    if (start - valueOffsets[row - 1]! === size) while (at < end && values[at] === values[at - size]) at++;
-    else at = -1;
-    if (at !== end) changes[row] = 1;
-  }
+/** Sets a bit in `changes` for each row whose text is not that of the row before. */
+function markChanges(column: TextColumn, changes: Uint8Array, bit: number): void {
+  for (let row = 1; row < changes.length; row++) if (!column.same(row - 1, row)) changes[row]! |= bit;
 }
 
 /** Splits a batch wherever one of these columns changes, so that a table's name is decoded once, not once a row. */
-export function* runsOf(batch: RecordBatch, names: readonly string[]): Generator<Run> {
-  const columns = names.map((name) => textColumn(batch, name));
-  const changes = new Uint8Array(batch.numRows + 1).fill(1, -1);
-  for (const column of columns) markChanges(column, changes);
-  for (let start = 0, end; start < batch.numRows; start = end) {
-    end = changes.indexOf(1, start + 1);
-    yield { start, end, values: columns.map((column) => textAt(column, start)) };
+export function runsOf(batch: RecordBatch, names: readonly string[]): Run[] {
+  const columns = names.map((name) => new TextColumn(batch, name));
+  const changes = new Uint8Array(batch.numRows).fill(0xff, 0, 1);
+  columns.forEach((column, index) => markChanges(column, changes, 1 << index));
+  const runs: Run[] = [];
+  for (let start = 0, end = 1; start < changes.length; start = end++) {
+    while (changes[end] === 0) end++;
+    const values = columns.map((column, index) =>
+      changes[start]! & (1 << index) ? column.at(start) : runs.at(-1)!.values[index]!,
+    );
+    runs.push({ start, end, values });
   }
+  return runs;
 }

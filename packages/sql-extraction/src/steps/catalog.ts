@@ -17,6 +17,12 @@ type Place = readonly string[];
 /** Says an object's links, once every kind has been read. Null sets the object aside. */
 export type Verdict<K extends Kind> = () => Links[K] | null;
 
+/** The optional raw columns that `addTable` reads. */
+export const tableColumns = [
+  ...['warning', 'has_columns', 'primary_key', 'partition_key', 'foreign_keys', 'view_inputs'],
+  ...['is_partition', 'parent_table_schema', 'parent_table_name'],
+];
+
 interface Table {
   readonly place: Place;
   readonly type: TableType;
@@ -44,6 +50,8 @@ export class Catalog {
   readonly #routines = new Set<string>();
   /** For each table that keys point at: the columns they name, and whether each has been seen. */
   readonly #keyTargets = new Map<string, Map<string, boolean>>();
+  /** The last object that was admitted. The next is mostly in the same schema. */
+  #admitted: Place = [];
 
   /** Add the kinds from the top down, then call `settle`, and only then ask for verdicts. */
   constructor(kinds: readonly Kind[], failedDatabases: readonly string[]) {
@@ -162,6 +170,7 @@ export class Catalog {
   /** Whether the database and schema above an object are in the output. If one is not, it is set aside. */
   #admits(place: Place): boolean {
     if (this.#failed.has(place[0]!)) return false;
+    if (place[0] === this.#admitted[0] && place[1] === this.#admitted[1]) return true;
     for (const [depth, kind, found] of [
       [1, 'database', this.#databases],
       [2, 'schema', this.#schemas],
@@ -172,6 +181,7 @@ export class Catalog {
         return false;
       }
     }
+    if (place.length > 2) this.#admitted = place;
     return true;
   }
 

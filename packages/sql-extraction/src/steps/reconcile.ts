@@ -1,11 +1,12 @@
 import type { RecordBatch } from 'apache-arrow';
 import pMap from 'p-map';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
-import { rawRows } from '../raw/rows.js';
-import { runsOf, textAt, textColumn } from '../raw/runs.js';
+import { rawRows, slicesOf } from '../raw/rows.js';
+import { runsOf } from '../raw/runs.js';
+import { TextColumn } from '../raw/text-column.js';
 import type { FetchResult, Output, Run } from '../run/contract.js';
 import { getTransformBatches } from '../run/orchestrate.js';
-import { Catalog, type Verdict } from './catalog.js';
+import { Catalog, tableColumns, type Verdict } from './catalog.js';
 import { readRawChunk } from './chunks.js';
 import type { StepContext } from './context.js';
 import { findingsNote, verdictsNote } from './notes.js';
@@ -20,21 +21,26 @@ interface Reading {
 
 /** How each kind enters the catalog, in the order that they must. */
 function readingsFor(catalog: Catalog): [Kind, Reading][] {
-  const byRow = <K extends Kind>(kind: K, add: (row: RawRow<K>) => Verdict<K>): [Kind, Reading] => [
-    kind,
-    { add: (batch) => rawRows(kind, batch).map((row) => [1, add(row)]) },
-  ];
+  const byRow = <K extends Kind>(
+    kind: K,
+    add: (row: RawRow<K>) => Verdict<K>,
+    columns?: readonly string[],
+  ): [Kind, Reading] => {
+    const addSlice = (slice: RecordBatch): Stretch[] =>
+      rawRows(kind, slice, columns).map((row) => [1, add(row)]);
+    return [kind, { add: (batch) => [...slicesOf(batch)].flatMap(addSlice) }];
+  };
   const addColumns = (batch: RecordBatch): Stretch[] => {
-    const names = textColumn(batch, 'column_name');
-    return Array.from(runsOf(batch, rawColumns.column.place), ({ start, end, values }) => [
+    const names = new TextColumn(batch, 'column_name');
+    return runsOf(batch, rawColumns.column.place).map(({ start, end, values }) => [
       end - start,
-      catalog.addColumns(values, end - start, (index) => textAt(names, start + index)),
+      catalog.addColumns(values, end - start, (index) => names.at(start + index)),
     ]);
   };
   return [
     byRow('database', (row) => catalog.addDatabase(row)),
     byRow('schema', (row) => catalog.addSchema(row)),
-    byRow('table', (row) => catalog.addTable(row)),
+    byRow('table', (row) => catalog.addTable(row), tableColumns),
     ['column', { columns: rawColumns.column.required, add: addColumns }],
     byRow('procedure', (row) => catalog.addRoutine(row)),
   ];

@@ -26,7 +26,7 @@ export async function* scan(
     const batch = conform(kind, result, required);
     if (!batch) continue;
     // A query may see every database of the server. Each is read in its own turn, so that none is read twice.
-    const runs = [...runsOf(batch, rawColumns[kind].place)];
+    const runs = runsOf(batch, rawColumns[kind].place);
     yield { batch, runs: runs.filter(({ values }) => (database ?? values[0]) === values[0]) };
   }
 }

@@ -4,16 +4,16 @@ import type { RecordBatch } from 'apache-arrow';
 import { fingerprint } from '../changes/comparable.js';
 import { FamilyRecorder } from '../changes/families.js';
 import type { EntityMappings } from '../connector/connector.js';
-import { columnLineWriter } from '../entities/column-lines.js';
+import { ColumnLines } from '../entities/column-lines.js';
 import { columnEntity } from '../entities/column.js';
 import { databaseEntity, schemaEntity } from '../entities/containers.js';
 import type { Entity, Stamp } from '../entities/entity.js';
 import { LineBuffer } from '../entities/line-buffer.js';
 import type { Links } from '../entities/links.js';
 import { routineEntity } from '../entities/routine.js';
-import { processEntity, tableEntity } from '../entities/table.js';
+import { processColumns, processEntity, tableEntity } from '../entities/table.js';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
-import { rawRows } from '../raw/rows.js';
+import { rawRows, slicesOf } from '../raw/rows.js';
 import type { Counts, TransformInput } from '../run/contract.js';
 import { totalOf } from '../run/counts.js';
 import { stampOf } from '../run/stamp.js';
@@ -36,6 +36,8 @@ type BatchWriter<K extends Kind> = (
 
 interface Transform {
   readonly kind: Kind;
+  /** Cuts a batch into the parts that are opened one after another. */
+  readonly split: (batch: RecordBatch) => Iterable<RecordBatch>;
   readonly open: BatchWriter<Kind>;
 }
 
@@ -43,6 +45,7 @@ function byEntity<K extends Kind>(
   kind: K,
   toEntity: (row: RawRow<K>, links: Links[K], stamp: Stamp) => Entity | undefined,
   mapping?: (entity: Entity, row: RawRow<K>) => Entity,
+  columns?: readonly string[],
 ): Transform {
   const customise = (entity: Entity, row: RawRow<K>): [entity: Entity, line: string] => {
     try {
@@ -54,7 +57,7 @@ function byEntity<K extends Kind>(
     }
   };
   const open: BatchWriter<K> = (batch, { stamp, lines, families, counts }) => {
-    const rows = rawRows(kind, batch);
+    const rows = rawRows(kind, batch, columns);
     return (start, end, links) => {
       for (const row of rows.slice(start, end)) {
         const entity = toEntity(row, links, stamp);
@@ -77,13 +80,13 @@ function byEntity<K extends Kind>(
       }
     };
   };
-  return { kind, open: open as BatchWriter<Kind> };
+  return { kind, split: slicesOf, open: open as BatchWriter<Kind> };
 }
 
 const standardColumns: BatchWriter<'column'> = (batch, { stamp, lines, families, counts }) => {
-  const write = columnLineWriter(batch, stamp, lines, families);
+  const columns = new ColumnLines(batch, stamp, lines, families);
   return (start, end, links) => {
-    write(start, end, links);
+    columns.write(start, end, links);
     counts.Column = (counts.Column ?? 0) + end - start;
   };
 };
@@ -95,13 +98,13 @@ function transformsFor(mappings: EntityMappings = {}): Map<string, Transform> {
     byEntity('table', tableEntity, mappings.table),
     mappings.column
       ? byEntity('column', columnEntity, mappings.column)
-      : { kind: 'column', open: standardColumns as BatchWriter<Kind> },
+      : { kind: 'column', split: (batch) => [batch], open: standardColumns as BatchWriter<Kind> },
     byEntity('procedure', routineEntity, mappings.procedure),
   ];
   const byTypename = new Map<string, Transform>(
     transforms.map((each) => [rawColumns[each.kind].typename, each]),
   );
-  return byTypename.set('process', byEntity('table', processEntity));
+  return byTypename.set('process', byEntity('table', processEntity, undefined, processColumns));
 }
 
 /** Turns one raw chunk into the same chunk of `transformed/{typename}/`. */
@@ -131,19 +134,20 @@ export async function transformData(context: StepContext, input: TransformInput)
     };
     // The verdict in hand, and how many of its rows are done: they may span two batches.
     let [next, done] = [0, 0];
-    for await (const batch of readRawChunk(context, run, input)) {
-      const write = transform.open(batch, sink);
-      for (let start = 0; start < batch.numRows;) {
-        if (next === verdicts.length) throw mismatch('has more rows than were reconciled');
-        const [rows, links] = verdicts[next]!;
-        const end = Math.min(start + rows - done, batch.numRows);
-        if (links) write(start, end, links);
-        done += end - start;
-        start = end;
-        if (done === rows) [next, done] = [next + 1, 0];
-        for (const block of sink.lines.take()) await writer.writeLines(block);
+    for await (const whole of readRawChunk(context, run, input))
+      for (const batch of transform.split(whole)) {
+        const write = transform.open(batch, sink);
+        for (let start = 0; start < batch.numRows;) {
+          if (next === verdicts.length) throw mismatch('has more rows than were reconciled');
+          const [rows, links] = verdicts[next]!;
+          const end = Math.min(start + rows - done, batch.numRows);
+          if (links) write(start, end, links);
+          done += end - start;
+          start = end;
+          if (done === rows) [next, done] = [next + 1, 0];
+          for (const block of sink.lines.take()) await writer.writeLines(block);
+        }
       }
-    }
     if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');
     sink.lines.end();
     for (const block of sink.lines.take()) await writer.writeLines(block);

@@ -1,0 +1,55 @@
+import type { Data, RecordBatch, Utf8 } from 'apache-arrow';
+
+/** A batch's text column as bytes, for loops over a million rows that cannot afford a string for each. */
+export class TextColumn {
+  readonly bytes: Buffer;
+  /** Row `i` runs from `offsets[i]` to `offsets[i + 1]`. */
+  readonly offsets: Int32Array;
+  readonly #data: Data<Utf8>;
+
+  constructor(batch: RecordBatch, name: string) {
+    this.#data = batch.getChild(name)!.data[0] as Data<Utf8>;
+    const { values, valueOffsets } = this.#data;
+    this.bytes = Buffer.from(values.buffer, values.byteOffset, values.length);
+    this.offsets = valueOffsets;
+  }
+
+  isNull(row: number): boolean {
+    return !this.#data.getValid(row);
+  }
+
+  /** Empty for a null. */
+  at(row: number): string {
+    return this.bytes.toString('utf8', this.offsets[row], this.offsets[row + 1]);
+  }
+
+  same(a: number, b: number): boolean {
+    const { bytes, offsets } = this;
+    const [from, end] = [offsets[a]!, offsets[a + 1]!];
+    const shift = offsets[b]! - from;
+    if (offsets[b + 1]! - shift !== end) return false;
+    for (let at = from; at < end; at++) if (bytes[at] !== bytes[at + shift]) return false;
+    return true;
+  }
+
+  /** For each row, the first row with the same text; -1 for a null. */
+  firstOccurrences(): Int32Array {
+    const { bytes, offsets } = this;
+    const { length, nullCount } = this.#data;
+    const firsts = new Int32Array(length).fill(-1);
+    // An open-addressed table of rows, at most half full.
+    const slots = new Int32Array(2 << (32 - Math.clz32(length - nullCount))).fill(-1);
+    const mask = slots.length - 1;
+    for (let row = 0; row < length && nullCount < length; row++) {
+      if (nullCount > 0 && this.isNull(row)) continue;
+      let hash = 0;
+      for (let at = offsets[row]!, end = offsets[row + 1]!; at < end; at++)
+        hash = Math.imul(hash ^ bytes[at]!, 0x1000193);
+      let slot = (hash ^ (hash >>> 15)) & mask;
+      while (slots[slot]! >= 0 && !this.same(slots[slot]!, row)) slot = (slot + 1) & mask;
+      if (slots[slot]! < 0) slots[slot] = row;
+      firsts[row] = slots[slot]!;
+    }
+    return firsts;
+  }
+}
