@@ -1,4 +1,4 @@
-import { hasExtensionOf, isDataFile, type Format } from '@quarrykit/io-core';
+import { formatsAt, hasExtensionOf, type Format } from '@quarrykit/io-core';
 import { jsonl } from '@quarrykit/io-json';
 import { parquet } from '@quarrykit/io-parquet';
 import { QuarrykitError, resolveLocation } from '@quarrykit/objectstore';
@@ -31,22 +31,11 @@ export async function inputFormat(
   name: string | undefined,
   signal: AbortSignal,
 ): Promise<Format> {
-  const stated = name ? named(name, '--from') : formats.find((candidate) => hasExtensionOf(candidate, path));
-  if (stated) return stated;
-
-  const { store, key } = resolveLocation(path);
-  const found = new Set<Format>();
-  let exists = key !== '' && (await store.head(key, { signal })) !== undefined;
-  for await (const file of store.list(key, { signal })) {
-    exists = true;
-    const within = key === '' ? file.key : file.key.slice(key.length + 1);
-    for (const format of formats) if (isDataFile(format, within)) found.add(format);
-  }
-  const [format, other] = found;
+  if (name) return named(name, '--from');
+  const location = resolveLocation(path);
+  const [format, other] = await formatsAt(formats, location, signal);
   if (format && !other) return format;
-  if (!exists)
-    throw new QuarrykitError('NOT_FOUND', `There are no files at ${store.locate(key)}. Check the path.`);
   const problem =
     format && other ? `holds both ${format.name} and ${other.name} files` : 'has no known extension';
-  throw unknownFormat(`${store.locate(key)} ${problem}.`, '--from');
+  throw unknownFormat(`${location.store.locate(location.key)} ${problem}.`, '--from');
 }

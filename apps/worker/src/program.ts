@@ -111,6 +111,12 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('It must be a name, then =, then a value.');
+  return { ...earlier, [name]: value! };
+}
+
 program
   .command('convert')
   .description('write a file, or a folder of them, as one file in another format')
@@ -122,6 +128,20 @@ program
   .option('--compression <codec>', 'such as zstd (default: snappy for Parquet, gzip for a .gz name)')
   .option('--json', 'print the result as one JSON object')
   .action(lazily(() => import('./commands/convert.js')));
+
+program
+  .command('sql')
+  .description("query files, folders and a run's entities with DuckDB")
+  .argument('<query>', `such as "select count(*) from 's3://lake/users'"`)
+  .option('--run <run>', `${runFolder}; its entities are the tables entities, tables, columns and so on`)
+  .option('--table <name=path>', 'a name for a file or folder; may be repeated', pairs)
+  .option(...fromOption)
+  .option('--out <file>', 'write the result there; its extension gives the format')
+  .option('--to <format>', 'the format of --out, or print the whole result as csv, tsv or jsonl')
+  .option('--rows <count>', 'the most rows to show as a table', wholeNumber, 1000)
+  .option('--memory-limit <size>', 'such as 1GB; past it, work spills to temporary files')
+  .option('--json', 'print a JSON line for each row')
+  .action(lazily(() => import('./commands/sql.js')));
 
 program
   .command('inspect')

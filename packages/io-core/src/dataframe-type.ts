@@ -10,9 +10,16 @@ export interface Scan {
   schema(): Promise<Schema>;
   /**
    * The data as local files, for a backend that decodes the format itself. Undefined unless reading them
-   * whole, in this order, gives the same result. They last until the reader closes.
+   * whole, in this order, gives the same result.
    */
-  localFiles?(): Promise<{ readonly format: string; readonly paths: readonly string[] } | undefined>;
+  localFiles?(): Promise<LocalFiles | undefined>;
+}
+
+export interface LocalFiles {
+  readonly format: string;
+  readonly paths: readonly string[];
+  /** Whether they are downloads, which last only until the reader closes. */
+  readonly areCopies: boolean;
 }
 
 /** A backend: turns Arrow batches into the type that a user works with, and back. */

@@ -19,7 +19,7 @@ export {
   unifySchemas,
 } from './arrow/index.js';
 export { mapAhead, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
-export { DataframeType, type Scan } from './dataframe-type.js';
+export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
 export { hasExtensionOf, isDataFile } from './folder/slot.js';
 export type { Progress } from './job.js';
@@ -29,3 +29,25 @@ export { FileWriter } from './writer/file-writer.js';
 export type { WriterInput } from './writer/intake.js';
 export type { WriteMode, WriterOptions } from './writer/options.js';
 export { writeFile, type WriteFileOptions, type WrittenFile } from './writer/write-file.js';
+export type { Column, ColumnType, DeclaredColumns } from './engine/columns.js';
+export { DataFrame, isDataFrame } from './engine/data-frame.js';
+export {
+  DataFrameTransformerEngine,
+  type EngineOptions,
+  type FrameOptions,
+  type LiteralOptions,
+} from './engine/engine.js';
+export { formatsAt } from './engine/files.js';
+export {
+  DataFrameDecoder,
+  DataFrameEncoder,
+  type DecodeRequest,
+  type EncodeRequest,
+  type FrameType,
+  type OpenOptions,
+} from './engine/handlers.js';
+export { type DataFrameLiteral, isDataFrameLiteral } from './engine/literal.js';
+export { type Preview, previewOf, type PreviewOptions } from './engine/preview.js';
+export type { RegisterOptions } from './engine/registry.js';
+export { batchesOf, scanOf } from './engine/scans.js';
+export { dataFrameTasks, type DataFrameTasks, type TaskOptions, type WithLiterals } from './engine/tasks.js';

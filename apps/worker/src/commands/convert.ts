@@ -1,5 +1,4 @@
-import { FileReader, writeFile, type Scan } from '@quarrykit/io-core';
-import { RecordBatch } from 'apache-arrow';
+import { batchesOf, FileReader, writeFile } from '@quarrykit/io-core';
 import { inputFormat, outputFormat } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { countOf, formatBytes, print, printable } from '../terminal/output.js';
@@ -14,16 +13,6 @@ interface Options {
 
 /** Few enough that the rows in hand die young, which keeps the heap small. */
 const BATCH_ROWS = 10_000;
-
-/** Ends with an empty batch if there was no other, so that an input without rows keeps its columns. */
-async function* batchesOf(scan: Scan): AsyncGenerator<RecordBatch> {
-  let isEmpty = true;
-  for await (const batch of scan.batches()) {
-    isEmpty = false;
-    yield batch;
-  }
-  if (isEmpty) yield new RecordBatch(await scan.schema(), undefined);
-}
 
 export async function run({
   args: [input, output],

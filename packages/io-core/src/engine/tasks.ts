@@ -1,0 +1,74 @@
+import type { Table } from 'apache-arrow';
+import { isRecord } from '../arrow/objects.js';
+import { type DataFrame, isDataFrame } from './data-frame.js';
+import type { DataFrameTransformerEngine } from './engine.js';
+import { type DataFrameLiteral, isDataFrameLiteral } from './literal.js';
+
+/** A value as a workflow sees it: every frame in it is a literal. */
+export type WithLiterals<T> = T extends
+  DataFrame | Table | AsyncIterable<unknown> | { readonly height: number; lazy(): unknown }
+  ? DataFrameLiteral
+  : T extends Date | Uint8Array
+    ? T
+    : T extends object
+      ? { [Key in keyof T]: WithLiterals<T[Key]> }
+      : T;
+
+type Task = (...args: never[]) => unknown;
+
+/** Tasks as a workflow calls them. */
+export type DataFrameTasks<Tasks extends Record<string, Task>> = {
+  [Name in keyof Tasks]: (
+    ...args: Extract<WithLiterals<Parameters<Tasks[Name]>>, unknown[]>
+  ) => Promise<WithLiterals<Awaited<ReturnType<Tasks[Name]>>>>;
+};
+
+export interface TaskOptions {
+  /** Gives the running task's signal, which stops the storing of its result. */
+  readonly signal?: () => AbortSignal;
+  /** Translates what a task throws, as into the orchestrator's own failure that is not retried. */
+  readonly mapError?: (error: unknown) => unknown;
+}
+
+/** Replaces the frames in arrays and plain objects, at any depth. */
+async function replaceFrames(
+  value: unknown,
+  isFrame: (value: object) => boolean,
+  replace: (frame: object) => unknown,
+): Promise<unknown> {
+  if (typeof value !== 'object' || value === null) return value;
+  if (isFrame(value)) return replace(value);
+  if (!Array.isArray(value) && !(isRecord(value) && value.constructor === Object)) return value;
+  const entries: [string, unknown][] = Object.entries(value);
+  for (const entry of entries) entry[1] = await replaceFrames(entry[1], isFrame, replace);
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+/**
+ * Lets functions, such as Temporal activities, take `DataFrame`s and return tables, while only literals pass between
+ * them. An array stays an ordinary value: to pass rows as a table, return `engine.wrap(rows)`.
+ */
+export function dataFrameTasks<Tasks extends Record<string, Task>>(
+  engine: DataFrameTransformerEngine,
+  tasks: Tasks,
+  { signal, mapError = (error) => error }: TaskOptions = {},
+): DataFrameTasks<Tasks> {
+  const isTable = (value: object): boolean =>
+    isDataFrame(value) || (!Array.isArray(value) && engine.isTable(value));
+  const run = async (task: Task, args: unknown[]): Promise<unknown> => {
+    try {
+      const inputs = await replaceFrames(args, isDataFrameLiteral, (it) =>
+        engine.fromLiteral(it as DataFrameLiteral),
+      );
+      const result = await task.apply(tasks, inputs as never[]);
+      return await replaceFrames(result, isTable, (it) => engine.toLiteral(it, { signal: signal?.() }));
+    } catch (error) {
+      throw mapError(error);
+    }
+  };
+  const wrapped = Object.entries(tasks).map(([name, task]) => [
+    name,
+    (...args: unknown[]) => run(task, args),
+  ]);
+  return Object.fromEntries(wrapped) as DataFrameTasks<Tasks>;
+}
