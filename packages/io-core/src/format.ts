@@ -46,6 +46,11 @@ export interface Format {
   /** For a format whose files state their schema: reads it, without the data. */
   describe?(source: ByteSource): Promise<FileDescription>;
   decode(source: ByteSource, options: DecodeOptions): AsyncIterable<RecordBatch>;
+  /**
+   * For a format whose types show only once every value has been seen: looks through all the files of a table, and
+   * gives what decodes each of them with those types.
+   */
+  survey?(sources: readonly ByteSource[], options: DecodeOptions): Promise<Pick<Format, 'decode'>>;
   /** Streams one file. */
   encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions): AsyncIterable<Uint8Array>;
   /** A shortcut to rows that does not go through Arrow. */

@@ -80,7 +80,8 @@ function arrowTypeOf(type: ColumnType, column: string): DataType {
   if (struct) return new arrow.Struct(schemaOf(struct).fields);
   if (map) {
     const parts = [new Field('key', of(map[0]!), false), new Field('value', of(map[1]!), true)];
-    return new arrow.Map_(new Field('entries', new arrow.Struct(parts), false));
+    const entry = new arrow.Struct<arrow.TypeMap>(parts) as MapEntry;
+    return new arrow.Map_(new Field('entries', entry, false));
   }
   const parsed = typeof type === 'string' ? parseType(type) : undefined;
   if (parsed) return parsed;

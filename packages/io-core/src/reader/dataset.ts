@@ -63,6 +63,7 @@ export class Dataset {
   readonly #selection: Selection;
   #description?: Description;
   #schema?: Schema;
+  #surveyed?: Pick<Format, 'decode'>;
 
   constructor(snapshot: Snapshot, options: DatasetOptions) {
     this.#snapshot = snapshot;
@@ -204,8 +205,12 @@ export class Dataset {
   }
 
   async *#decodeBatches(file: DataFile, source: ByteSource, pass: Pass): AsyncGenerator<RecordBatch> {
+    const { format, sources } = this.#options;
+    const options = this.#decodeOptions(file);
+    const openAll = (): Promise<ByteSource[]> => pMap(this.files, (each) => sources.open(each), REQUESTS);
+    this.#surveyed ??= await format.survey?.(await openAll(), options);
     let firstRow = 0;
-    for await (const decoded of this.#options.format.decode(source, this.#decodeOptions(file))) {
+    for await (const decoded of (this.#surveyed ?? format).decode(source, options)) {
       const batch = this.#partitions.addTo(decoded, file);
       if (!this.#description) {
         for (const { name } of batch.schema.fields) pass.columns.add(name);
