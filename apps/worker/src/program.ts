@@ -95,6 +95,24 @@ program
   .action(lazily(() => import('./commands/diff.js'), 2));
 
 program
+  .command('report')
+  .description('write a run as one HTML file, to browse and search offline')
+  .argument('<run>', runFolder)
+  .option('--out <file>', 'a path or s3:// URI', 'catalog.html')
+  .option('--since <run>', 'show the differences from this run, with old and new values')
+  .option('--json', 'print the result as one JSON object')
+  .action(lazily(() => import('./commands/report.js')));
+
+program
+  .command('export')
+  .description("print a run in another catalog's format")
+  .command('openlineage')
+  .description('print a JSON line for each OpenLineage event: tables, views and their lineage')
+  .argument('<run>', runFolder)
+  .option('--namespace <uri>', "the datasets' namespace (default: such as postgres://host:5432)")
+  .action(lazily(() => import('./commands/export-openlineage.js')));
+
+program
   .command('prune')
   .description('delete old runs; the newest of each database and known state always stay')
   .option(...storeOption)

@@ -1,9 +1,11 @@
 import { PGlite } from '@electric-sql/pglite';
+import { writeReport } from '@quarrykit/catalog-report';
 import { postgres } from '@quarrykit/connector-postgres';
+import { openStore } from '@quarrykit/objectstore';
 import { defineConnector } from '@quarrykit/sql-extraction';
 import { shopSchema } from '../demo/shop-schema.js';
 import type { Invocation } from '../run-command.js';
-import { print } from '../terminal/output.js';
+import { print, printable } from '../terminal/output.js';
 import { printSummary } from '../terminal/summary.js';
 import { extractWithProgress } from './extract.js';
 
@@ -42,7 +44,15 @@ export async function run({
     signal,
   });
   const code = printSummary(summary, (performance.now() - started) / 1000, options.json);
-  if (!options.json)
-    print('', 'Next, your own database: quarrykit extract postgres://user:password@host/database');
+  const out = { store: openStore(options.store), key: 'demo.html' };
+  const report = `Report: ${printable((await writeReport(summary.output, { out, signal })).output)}`;
+  if (options.json) process.stderr.write(`${report}\n`);
+  else
+    print(
+      report,
+      '',
+      'Open the report in a browser. Next, your own database:',
+      '  quarrykit extract postgres://user:password@host/database',
+    );
   return code;
 }
