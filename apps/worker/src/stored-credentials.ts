@@ -15,7 +15,7 @@ function secretKeys(): Uint8Array[] {
   if (keys.some((key) => key.trim().length < shortestKey)) {
     throw new QuarrykitError(
       'INVALID_SECRET_KEY',
-      `QUARRYKIT_SECRET_KEY must have at least ${shortestKey} characters; make one with: openssl rand -base64 32`,
+      `Each key in QUARRYKIT_SECRET_KEY, where commas separate them, must have at least ${shortestKey} characters; make one with: openssl rand -base64 32`,
     );
   }
   return keys.map((key) => new Uint8Array(hkdfSync('sha256', key.trim(), '', 'quarrykit credential v1', 32)));
@@ -46,6 +46,10 @@ export async function storeCredential(store: ObjectStore, guid: string, given: s
   const claims = new EncryptJWT({ url }).setSubject(guid).setProtectedHeader({ alg: 'dir', enc: 'A256GCM' });
   const record = key ? { sealed: await claims.encrypt(key) } : { url };
   await stateStore(store, defaultApp).put('credentials', guid, record);
+}
+
+export function forgetCredential(store: ObjectStore, guid: string): Promise<void> {
+  return stateStore(store, defaultApp).delete('credentials', [guid]);
 }
 
 async function unseal(guid: string, sealed: string): Promise<string> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { openStore, QuarrykitError } from '@quarrykit/objectstore';
+import { isQuarrykitError, openStore, QuarrykitError } from '@quarrykit/objectstore';
 import type { RunSummary } from '@quarrykit/sql-extraction';
 import {
   scheduleExtraction,
@@ -10,7 +10,7 @@ import {
 import type { Client } from '@temporalio/client';
 import { credentialName } from '../credentials.js';
 import type { Request } from '../request.js';
-import { storeCredential } from '../stored-credentials.js';
+import { forgetCredential, storeCredential } from '../stored-credentials.js';
 import { connectClient, type TemporalOptions } from '../temporal/connection.js';
 import { print, printable } from '../terminal/output.js';
 import { showProgress } from '../terminal/progress.js';
@@ -59,6 +59,13 @@ async function runWithProgress(
   });
 }
 
+async function schedule(client: Client, cron: string, start: StartOptions, asJson = false): Promise<number> {
+  const scheduled = await scheduleExtraction(client, cron, start);
+  const next = scheduled.nextRunAt?.toISOString() ?? 'none, as it is paused or has no time left';
+  print(asJson ? JSON.stringify(scheduled) : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`);
+  return 0;
+}
+
 /** `extract --temporal`: hands the run to workers, and follows it or leaves it to a schedule. */
 export async function extractOnTemporal(
   request: Request,
@@ -73,15 +80,17 @@ export async function extractOnTemporal(
   }
   await using client = await connectClient(options);
   const start = await startOptionsOf(request, options);
-  if (options.schedule === undefined)
-    return printSummary(await runWithProgress(client, start, signal), process.uptime(), options.json);
-
-  const scheduled = await scheduleExtraction(client, options.schedule, start);
-  const next = scheduled.nextRunAt?.toISOString() ?? 'never';
-  print(
-    options.json
-      ? JSON.stringify(scheduled)
-      : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`,
-  );
-  return 0;
+  const forget = async (): Promise<void> => {
+    if (credentialName(request.source) === undefined) await forgetCredential(start.store, start.args.credential_guid);
+  };
+  try {
+    if (options.schedule !== undefined) return await schedule(client, options.schedule, start, options.json);
+    const summary = await runWithProgress(client, start, signal);
+    await forget();
+    return printSummary(summary, process.uptime(), options.json);
+  } catch (error) {
+    // Any other error is a lost connection to Temporal, where the run goes on and needs its credential.
+    if (isQuarrykitError(error) || signal.aborted) await forget().catch(() => undefined);
+    throw error;
+  }
 }

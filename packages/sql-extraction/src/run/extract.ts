@@ -10,7 +10,7 @@ import { inspectSource, type PreflightReport } from '../steps/preflight.js';
 import type { RunIds, RunSummary } from './contract.js';
 import { runEmbedded } from './embedded.js';
 import { orchestrate, type Flow } from './orchestrate.js';
-import { saveWorkflowArgs, type Connection } from './stored-args.js';
+import { checkArgs, type Connection } from './stored-args.js';
 
 export interface SourceOptions {
   /** Of several, the URL's scheme picks one. */
@@ -74,15 +74,6 @@ export async function extract<Added = unknown>(options: ExtractOptions<Added>): 
   const { connection, metadata, app, logger, concurrency, kinds, uploadTo, flow = orchestrate } = options;
   const fresh = newRunIds();
   const ids = { workflowId: options.workflowId ?? fresh.workflowId, runId: options.runId ?? fresh.runId };
-  const settings = {
-    store: opened(options.store),
-    upstream: uploadTo === undefined ? undefined : opened(uploadTo),
-    kinds,
-    connectors: [options.connector].flat(),
-    resolveCredential: () => urlOf(options),
-    app,
-    logger,
-  };
   const args = {
     credential_guid: 'in-process',
     connection,
@@ -90,7 +81,17 @@ export async function extract<Added = unknown>(options: ExtractOptions<Added>): 
     output_prefix: options.outputPrefix,
     confirm_removals: options.confirmRemovals,
   };
-  await saveWorkflowArgs(settings, ids.workflowId, args);
+  checkArgs(ids.workflowId, args);
+  const settings = {
+    store: opened(options.store),
+    upstream: uploadTo === undefined ? undefined : opened(uploadTo),
+    args,
+    kinds,
+    connectors: [options.connector].flat(),
+    resolveCredential: () => urlOf(options),
+    app,
+    logger,
+  };
   return runEmbedded<RunSummary, Added>(
     (steps) => flow(steps, { ...ids, concurrency }),
     ids,

@@ -79,20 +79,18 @@ export async function fetchAndTransform(
   return transformAll(steps, run, outputs, concurrency);
 }
 
-/** Compares the run with what is last known, writes its manifest, and only then remembers it. */
-export async function publishRun(
-  steps: Steps,
-  run: Run,
-  outputs: readonly TransformedOutput[],
-): Promise<RunSummary> {
-  const summary = await steps.writeManifest(run, outputs, await steps.findChanges(run, outputs));
-  await steps.rememberChanges(run, outputs);
-  return summary;
-}
-
-/** What follows a published run: the upload, when it has an upstream store. */
+/** What follows a run's manifest: the upload, when it has an upstream store. */
 export async function runExitActivities(steps: Steps, run: Run, summary: RunSummary): Promise<RunSummary> {
   return run.uploadTo === undefined ? summary : { ...summary, upload: await steps.uploadToAtlan(run) };
+}
+
+/** Compares the run with what is last known, writes its manifest, and runs the exit activities. */
+export async function publishRun(steps: Steps, run: Run, outputs: readonly TransformedOutput[]): Promise<RunSummary> {
+  const written = await steps.writeManifest(run, outputs, await steps.findChanges(run, outputs));
+  const summary = await runExitActivities(steps, run, written);
+  // Last, so that changes that never reached the upstream store are reported again by the next run.
+  await steps.rememberChanges(run, outputs);
+  return summary;
 }
 
 /** The whole extraction, over steps that a runner has given their retries. */
@@ -100,5 +98,5 @@ export async function orchestrate(steps: Steps, input: OrchestrateInput): Promis
   const { workflowId, runId, concurrency } = input;
   const run = await steps.preflightCheck(await steps.getWorkflowArgs({ workflowId, runId }));
   const outputs = await fetchAndTransform(steps, run, getFetchFunctions(steps), concurrency);
-  return runExitActivities(steps, run, await publishRun(steps, run, outputs));
+  return publishRun(steps, run, outputs);
 }

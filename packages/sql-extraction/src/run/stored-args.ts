@@ -23,12 +23,14 @@ export interface StoredArgs {
   readonly upload_to?: string;
 }
 
-type Place = Pick<StepSettings, 'store' | 'app' | 'upstream'>;
+type Place = Pick<StepSettings, 'store' | 'app'>;
 
 export const defaultApp = 'quarrykit';
 
-/** Fails on what would fail every run: a bad filter or a bad connection name. */
-export function checkArgs({ connection, metadata = {} }: Omit<StoredArgs, 'credential_guid'>): void {
+/** Fails on what would fail every run: a bad id, prefix, filter or connection name. */
+export function checkArgs(workflowId: string, args: Partial<StoredArgs>): void {
+  const { connection, metadata = {}, output_prefix: prefix } = args;
+  outputPath({ app: defaultApp, workflowId, runId: 'run', prefix });
   scopeOf(metadata);
   const name = connection?.connection_qualified_name;
   if (name === undefined || /^[^/]+\/[^/]+\/[^/]+$/.test(name)) return;
@@ -43,16 +45,24 @@ export async function saveWorkflowArgs(
   workflowId: string,
   args: StoredArgs,
 ): Promise<void> {
-  checkArgs(args);
-  outputPath({ app, workflowId, runId: 'run', prefix: args.output_prefix });
+  checkArgs(workflowId, args);
   await stateStore(store, app).put('workflows', workflowId, { ...args });
 }
 
+/** Undefined if none were saved. */
+export async function readWorkflowArgs(
+  { store, app = defaultApp }: Place,
+  workflowId: string,
+): Promise<StoredArgs | undefined> {
+  return (await stateStore(store, app).get('workflows', workflowId)) as StoredArgs | undefined;
+}
+
 export async function loadWorkflowArgs(
-  { store, app = defaultApp, upstream }: Place,
+  settings: StepSettings,
   { workflowId, runId }: RunIds,
 ): Promise<WorkflowArgs> {
-  const args = (await stateStore(store, app).get('workflows', workflowId)) as StoredArgs | undefined;
+  const { store, app = defaultApp, upstream } = settings;
+  const args = settings.args ?? (await readWorkflowArgs(settings, workflowId));
   if (!args) {
     throw new QuarrykitError(
       'WORKFLOW_ARGS_NOT_FOUND',

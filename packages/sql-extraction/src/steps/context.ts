@@ -1,6 +1,7 @@
 import { QuarrykitError, type Logger, type ObjectStore, type StoreOptions } from '@quarrykit/objectstore';
 import type { Connector } from '../connector/connector.js';
 import type { Run } from '../run/contract.js';
+import type { StoredArgs } from '../run/stored-args.js';
 import type { AddedKind } from './added-kinds.js';
 
 export interface StepSettings {
@@ -8,6 +9,8 @@ export interface StepSettings {
   readonly connectors: readonly Connector[];
   /** Gives a credential's whole URL. Called by each step that connects. */
   readonly resolveCredential: (guid: string) => string | Promise<string>;
+  /** The run's arguments, where it has no need of the state store to get them to its steps. */
+  readonly args?: StoredArgs;
   readonly kinds?: readonly AddedKind[];
   /** Where finished runs are copied to, unless a run's arguments name a store of their own. */
   readonly upstream?: ObjectStore;

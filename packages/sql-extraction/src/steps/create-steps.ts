@@ -6,6 +6,7 @@ import { findChanges, rememberChanges } from './changes.js';
 import type { Attempt, StepContext, StepSettings } from './context.js';
 import { fetchKind } from './fetch.js';
 import { discardRun, writeManifest } from './finish.js';
+import { deleteNotes } from './notes.js';
 import { preflightCheck } from './preflight.js';
 import { reconcile } from './reconcile.js';
 import { transformData } from './transform.js';
@@ -50,7 +51,9 @@ export const standardSteps: StepDefinitions<Steps> = {
   uploadToAtlan,
   async discardRun(context, ids) {
     await discardRun(context, ids);
-    await discardUpload(context, await loadWorkflowArgs(context, ids));
+    const args = await loadWorkflowArgs(context, ids);
+    await deleteNotes(context, args);
+    await discardUpload(context, args);
   },
 };
 

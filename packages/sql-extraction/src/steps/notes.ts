@@ -72,7 +72,7 @@ export function comparisonNote(
   return note(context, run, 'comparison');
 }
 
-export async function deleteNotes(context: StepContext, run: Run): Promise<void> {
+export async function deleteNotes(context: StepContext, run: Pick<Run, 'outputPath'>): Promise<void> {
   // This one first: while it is there, a retried step counts on the rest.
   await context.store.delete([joinKey(run.outputPath, notesFolder, 'comparison')]);
   await deletePrefix(context.store, joinKey(run.outputPath, notesFolder));

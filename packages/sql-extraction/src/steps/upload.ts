@@ -1,4 +1,4 @@
-import { copyPrefix, deletePrefix, joinKey, openStore, type ObjectStore } from '@quarrykit/objectstore';
+import { copyPrefix, deletePrefix, joinKey, listObjects, openStore, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
 import type { Run, Upload, WorkflowArgs } from '../run/contract.js';
 import { manifestName, readManifest } from '../run/manifest.js';
 import type { StepContext } from './context.js';
@@ -21,14 +21,25 @@ export async function uploadToAtlan(context: StepContext, run: Run): Promise<Upl
   const output = to.store.locate(to.key);
   await readManifest(from);
   if (output === from.store.locate(from.key)) return { output, files: 0, bytes: 0 };
-  const { objects, bytes } = await copyPrefix(from, to, {
-    filter: isOutput,
-    last: (key) => key === manifestName,
-    signal: context.signal,
-    onProgress: ({ objects: count, total }) =>
-      context.onProgress?.({ step: 'upload', count, done: count === total.objects }),
+  const { signal, onProgress } = context;
+  const isData = (key: string): boolean => isOutput(key) && key !== manifestName;
+  const copied = await copyPrefix(from, to, {
+    filter: isData,
+    signal,
+    onProgress: ({ objects: count }) => onProgress?.({ step: 'upload', count, done: false }),
   });
-  return { output, files: objects, bytes };
+  // Each file was checked as it arrived. This finds any that has gone since, as when the run was discarded meanwhile.
+  const there = (await listObjects(to.store, to.key, { signal })).filter(({ key }) =>
+    isData(key.slice(to.key.length + 1)),
+  );
+  if (there.length !== copied.objects) {
+    const problem = `${output} holds ${there.length} files, but ${copied.objects} were copied to it.`;
+    throw new QuarrykitError('COPY_MISMATCH', problem, { retryable: true });
+  }
+  const manifest = await copyPrefix(from, to, { filter: (key) => key === manifestName, signal });
+  const files = copied.objects + manifest.objects;
+  onProgress?.({ step: 'upload', count: files, done: true });
+  return { output, files, bytes: copied.bytes + manifest.bytes };
 }
 
 /** Deletes what an upload that did not finish left upstream. */

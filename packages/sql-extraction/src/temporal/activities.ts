@@ -1,18 +1,30 @@
 import { setMaxListeners } from 'node:events';
-import { isQuarrykitError, messageOf } from '@quarrykit/objectstore';
+import { isQuarrykitError, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Steps } from '../run/contract.js';
 import { isWorthRetrying } from '../run/retryable.js';
 import type { Attempt, Progress, StepSettings } from '../steps/context.js';
 import { createSteps, type CustomSteps } from '../steps/create-steps.js';
 
-export interface ActivitySettings<Added = unknown> extends Omit<StepSettings, 'logger'> {
+export interface ActivitySettings<Added = unknown> extends Omit<StepSettings, 'logger' | 'args'> {
   /** Steps to add, and standard ones to replace. */
   readonly steps?: CustomSteps<Added>;
 }
 
 /** A worker hears of a cancellation only in the answer to a heartbeat, so they are frequent. */
 const heartbeatIntervalMs = 500;
+
+/** Temporal takes 2 MB, and a result is passed on to later steps along with others. */
+const mostResultBytes = 1_500_000;
+
+function checkSize(name: string, result: unknown): void {
+  const bytes = Buffer.byteLength(JSON.stringify([result]));
+  if (bytes <= mostResultBytes) return;
+  throw new QuarrykitError(
+    'TOO_LARGE',
+    `The step ${name} gave ${bytes} bytes, and at most ${mostResultBytes} can pass between steps; shorten the filters, or split the run.`,
+  );
+}
 
 function failureOf(context: Context, name: string, error: unknown): unknown {
   if (context.cancellationDetails?.workerShutdown)
@@ -36,6 +48,7 @@ async function asActivity(name: string, call: (attempt: Attempt) => Promise<unkn
   const started = performance.now();
   try {
     const result = await call({ signal, logger: context.log, onProgress: (latest) => (progress = latest) });
+    checkSize(name, result);
     meter
       .createCounter(
         'activity_records_total',

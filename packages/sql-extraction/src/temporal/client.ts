@@ -1,3 +1,4 @@
 export { defaultTaskQueue, workflowType, type WorkflowInput, type WorkflowProgress } from './protocol.js';
 export { scheduleExtraction, startExtraction, type StartOptions } from './start.js';
+export { describeExtraction } from './status.js';
 export { watchExtraction, type WatchOptions } from './watch.js';

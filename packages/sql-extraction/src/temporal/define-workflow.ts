@@ -44,9 +44,14 @@ const standardNames: Record<keyof Steps, true> = {
 
 /** Any name is a step, since only workers know the added ones. The standard ones also survive `{ ...steps }`. */
 function proxySteps(call: (name: string, args: unknown[]) => Promise<unknown>): Steps {
+  const made = new Map<string, (...args: unknown[]) => Promise<unknown>>();
   return new Proxy(standardNames, {
-    get: (_, name) =>
-      typeof name === 'string' && name !== 'then' ? (...args: unknown[]) => call(name, args) : undefined,
+    get(_, name) {
+      if (typeof name !== 'string' || name === 'then') return undefined;
+      // The same function each time, so that a flow can pick a step out of a list.
+      if (!made.has(name)) made.set(name, (...args) => call(name, args));
+      return made.get(name);
+    },
   }) as unknown as Steps;
 }
 

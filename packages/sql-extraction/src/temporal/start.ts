@@ -1,14 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
 import {
   ScheduleAlreadyRunning,
   ScheduleOverlapPolicy,
   WorkflowExecutionAlreadyStartedError,
-  WorkflowNotFoundError,
   type Client,
 } from '@temporalio/client';
 import type { RunIds } from '../run/contract.js';
 import { newRunIds } from '../run/extract.js';
-import { checkArgs, saveWorkflowArgs, type StoredArgs } from '../run/stored-args.js';
+import { checkArgs, readWorkflowArgs, saveWorkflowArgs, type StoredArgs } from '../run/stored-args.js';
+import { unlessMissing } from './missing.js';
 import { defaultTaskQueue, workflowType, type WorkflowInput } from './protocol.js';
 
 export interface StartOptions extends Omit<WorkflowInput, 'workflow_id'> {
@@ -24,6 +25,8 @@ export interface StartOptions extends Omit<WorkflowInput, 'workflow_id'> {
   /** Default: `sqlMetadataExtraction`. */
   readonly workflowType?: string;
 }
+
+const beingMade = 'Paused until its arguments are stored';
 
 interface Launch {
   readonly workflowId: string;
@@ -42,13 +45,15 @@ function launchOf(options: StartOptions): Launch {
   };
 }
 
-async function isRunning(client: Client, workflowId: string): Promise<boolean> {
-  try {
-    return (await client.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING';
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
-    throw error;
-  }
+/** A schedule's runs read the arguments that are stored under its id, so a single run may not change them. */
+async function protectSchedule(client: Client, workflowId: string, options: StartOptions): Promise<void> {
+  const stored = await readWorkflowArgs(options, workflowId);
+  if (!stored || isDeepStrictEqual(stored, JSON.parse(JSON.stringify(options.args)))) return;
+  if (!(await unlessMissing(client.schedule.getHandle(workflowId).describe()))) return;
+  throw new QuarrykitError(
+    'SCHEDULE_EXISTS',
+    `${workflowId} is a schedule with other arguments; change the schedule, or give this run another workflow id.`,
+  );
 }
 
 /** Stores the arguments and starts a run. Fails with `ALREADY_RUNNING` while that workflow id has one going. */
@@ -57,8 +62,13 @@ export async function startExtraction(client: Client, options: StartOptions): Pr
   const { workflowId } = launch;
   const busy = (): QuarrykitError =>
     new QuarrykitError('ALREADY_RUNNING', `Workflow ${workflowId} is still running; wait for it or stop it.`);
-  // Asked first, because that run may not have read its own arguments yet.
-  if (await isRunning(client, workflowId)) throw busy();
+  if (options.workflowId !== undefined) {
+    checkArgs(workflowId, options.args);
+    // Asked first, because that run may not have read its own arguments yet.
+    const last = await unlessMissing(client.workflow.getHandle(workflowId).describe());
+    if (last?.status.name === 'RUNNING') throw busy();
+    await protectSchedule(client, workflowId, options);
+  }
   await saveWorkflowArgs(options, workflowId, options.args);
   try {
     return { workflowId, runId: (await client.workflow.start(type, launch)).firstExecutionRunId };
@@ -81,13 +91,17 @@ export async function scheduleExtraction(
   const { workflowId } = action;
   const spec = { cronExpressions: [cron] };
   const schedule = client.schedule.getHandle(workflowId);
-  checkArgs(options.args);
+  checkArgs(workflowId, options.args);
+  if (options.args.confirm_removals) {
+    const problem = 'Removals are confirmed for one run, and not for every run of a schedule.';
+    throw new QuarrykitError('INVALID_OPTION', problem);
+  }
   // The arguments are saved only once Temporal has accepted the times, and until then a new schedule is paused.
   let isNew = true;
   try {
     const policies = { overlap: ScheduleOverlapPolicy.SKIP };
     await client.schedule
-      .create({ scheduleId: workflowId, spec, action, policies, state: { paused: true } })
+      .create({ scheduleId: workflowId, spec, action, policies, state: { paused: true, note: beingMade } })
       .catch((error: unknown) => {
         if (!(error instanceof ScheduleAlreadyRunning)) throw error;
         isNew = false;
@@ -101,6 +115,9 @@ export async function scheduleExtraction(
     if (isNew) await schedule.delete();
     throw error;
   });
-  await schedule.unpause();
-  return { workflowId, nextRunAt: (await schedule.describe()).info.nextActionTimes[0] };
+  const { state, info } = await schedule.describe();
+  // One that an operator paused stays so.
+  const staysPaused = state.paused && state.note !== beingMade;
+  if (state.paused && !staysPaused) await schedule.unpause();
+  return { workflowId, nextRunAt: staysPaused ? undefined : info.nextActionTimes[0] };
 }

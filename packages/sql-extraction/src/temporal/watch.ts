@@ -101,6 +101,7 @@ export async function watchExtraction(
     while (await sleep(pollIntervalMs, true, { signal: ended.signal }).catch(() => false)) await tryLook();
   })();
   const cancel = (): void => {
+    logger?.warn('Cancelling, and waiting for the workers to delete what the run wrote.');
     handle.cancel().catch(() => logger?.warn(`Workflow ${workflowId} could not be cancelled.`));
   };
   if (signal?.aborted) cancel();
