@@ -23,7 +23,7 @@ function secretKeys(): Uint8Array[] {
 
 /** Only where we know every place that a secret could be in: another scheme may have a token for a user name. */
 function holdsNoSecret(url: string): boolean {
-  if (/^sqlite:/i.test(url)) return true;
+  if (/^sqlite3?:/i.test(url)) return true;
   if (!/^(postgres|postgresql|mysql|mariadb):/i.test(url)) return false;
   const { password, parameters } = parseServerUrl(url);
   const harmless = ['sslmode', 'application_name', 'connect_timeout'];
@@ -33,7 +33,7 @@ function holdsNoSecret(url: string): boolean {
 /** Keeps a whole URL under an id, in place of any that was there. A part of one is never changed. */
 export async function storeCredential(store: ObjectStore, guid: string, given: string): Promise<void> {
   // A worker has its own working folder.
-  const url = given.replace(/^sqlite:(?!\/)(.*)/is, (_, path: string) => `sqlite:${resolve(path)}`);
+  const url = given.replace(/^sqlite3?:(?:\/\/)?(.+)/is, (_, path: string) => `sqlite:${resolve(path)}`);
   const [key] = secretKeys();
   if (!key && !holdsNoSecret(url)) {
     throw new QuarrykitError(

@@ -49,7 +49,14 @@ export {
   type Flow,
 } from './run/orchestrate.js';
 export { readChanges, readEntities } from './run/read-entities.js';
-export { checkArgs, defaultApp, readWorkflowArgs, saveWorkflowArgs, type Connection, type StoredArgs } from './run/stored-args.js';
+export {
+  checkArgs,
+  defaultApp,
+  readWorkflowArgs,
+  saveWorkflowArgs,
+  type Connection,
+  type StoredArgs,
+} from './run/stored-args.js';
 export type { Metadata, NameFilter } from './scope.js';
 export type { AddedKind } from './steps/added-kinds.js';
 export type { Progress, StepContext } from './steps/context.js';

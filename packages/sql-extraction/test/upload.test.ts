@@ -4,7 +4,8 @@ import { extract, readManifest } from '../dist/index.js';
 import { fixedSource, table } from './fixed-connector.js';
 
 const keysOf = async (store) => (await listObjects(store, 'artifacts')).map(({ key }) => key);
-const run = (names, options) => extract({ ...fixedSource({ table: names.map((name) => table(name)) }), ...options });
+const run = (names, options) =>
+  extract({ ...fixedSource({ table: names.map((name) => table(name)) }), ...options });
 
 /** A store that calls `before` with the key of each put. */
 function watched(before) {

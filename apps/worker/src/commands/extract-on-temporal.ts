@@ -62,7 +62,9 @@ async function runWithProgress(
 async function schedule(client: Client, cron: string, start: StartOptions, asJson = false): Promise<number> {
   const scheduled = await scheduleExtraction(client, cron, start);
   const next = scheduled.nextRunAt?.toISOString() ?? 'none, as it is paused or has no time left';
-  print(asJson ? JSON.stringify(scheduled) : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`);
+  print(
+    asJson ? JSON.stringify(scheduled) : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`,
+  );
   return 0;
 }
 
@@ -81,7 +83,8 @@ export async function extractOnTemporal(
   await using client = await connectClient(options);
   const start = await startOptionsOf(request, options);
   const forget = async (): Promise<void> => {
-    if (credentialName(request.source) === undefined) await forgetCredential(start.store, start.args.credential_guid);
+    if (credentialName(request.source) === undefined)
+      await forgetCredential(start.store, start.args.credential_guid);
   };
   try {
     if (options.schedule !== undefined) return await schedule(client, options.schedule, start, options.json);

@@ -20,7 +20,8 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
   const place = ['--temporal', temporal?.address, '--store', store];
   const extract = (source, ...args) => quarrykit(['extract', source, ...place, '--json', ...args], { env });
   const summaryOf = async (...args) => JSON.parse((await extract(...args)).stdout);
-  const filesOf = (id) => filesIn(store).filter((file) => file.includes(`/artifacts/apps/quarrykit/workflows/${id}/`));
+  const filesOf = (id) =>
+    filesIn(store).filter((file) => file.includes(`/artifacts/apps/quarrykit/workflows/${id}/`));
   let url, worker, client, metrics;
 
   beforeAll(async () => {
@@ -46,7 +47,11 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     expect(await entitiesOf(ours.output)).toEqual(expected);
     expect(await entitiesOf(ours.upload.output)).toEqual(expected);
     expect(ours.upload.output).toBe(ours.output.replace(store, upstream));
-    expect(ours).toMatchObject({ counts: theirs.counts, changes: null, upload: { files: theirs.upload.files } });
+    expect(ours).toMatchObject({
+      counts: theirs.counts,
+      changes: null,
+      upload: { files: theirs.upload.files },
+    });
     const stages = ({ stderr }) => stderr.match(/^(Tables|Fetched|Files).*\d$/gm).sort();
     expect(stages(remote)).toEqual(stages(local));
     expect(filesIn(store).filter((file) => file.includes('/credentials/'))).toEqual([]);
@@ -60,7 +65,11 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     }, 10_000);
     expect(await metrics()).toMatch(/^activity_records_total\{activityType="fetchColumns".*\} [1-9]/m);
     expect(await metrics()).toMatch(/^activity_execution_time_seconds_count\{activityType="transformData"/m);
-    const lines = worker.log().trim().split('\n').map((line) => JSON.parse(line));
+    const lines = worker
+      .log()
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
     for (const msg of ['Published', 'Extraction finished'])
       expect(lines).toContainEqual(expect.objectContaining({ msg, workflowId: 'measured', runId }));
   });
@@ -72,7 +81,10 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const run = (...args) => summaryOf(mill, '--connection', 't/postgres/mill', ...args);
     await run();
     postgres.sql('mill', 'drop table wide');
-    expect(await run()).toMatchObject({ changes: { removed: 0 }, warnings: [expect.stringMatching(/held back/)] });
+    expect(await run()).toMatchObject({
+      changes: { removed: 0 },
+      warnings: [expect.stringMatching(/held back/)],
+    });
     expect(await run('--confirm-removals')).toMatchObject({ changes: { added: 0, removed: 5 } });
   });
 
@@ -80,7 +92,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const lock = await blockFetch(postgres);
     const run = extract(url, '--workflow-id', 'cancelled');
     await lock.reached();
-    await vi.waitUntil(() => filesOf('cancelled').length > 0, 30_000);
+    await vi.waitFor(() => expect(filesOf('cancelled').join()).toContain('.parquet'), 30_000);
     const handle = client.workflow.getHandle('cancelled');
     expect((await handle.query('progress')).running).toContain('fetchTables');
     expect((await extract(url, '--workflow-id', 'cancelled')).stderr).toMatch(/still running/);
@@ -112,15 +124,23 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     expect(nextRunAt).toMatch(/T01:00:00/);
     await extract(url, ...named, '--schedule', '0 2 * * *', '--include', '{"shop": ["sales"]}');
     expect((await extract(url, ...named)).stderr).toMatch(/nightly is a schedule with other arguments/);
-    expect((await extract(url, ...named, '--schedule', 'at dusk')).stderr).toMatch(/"at dusk" could not be set/);
+    expect((await extract(url, ...named, '--schedule', 'at dusk')).stderr).toMatch(
+      /"at dusk" could not be set/,
+    );
     expect((await extract(url, ...named, '--schedule', '0 3 * * *', '--confirm-removals')).code).toBe(1);
     expect((await quarrykit(['extract', url, '--store', store, ...named])).code).toBe(0);
 
     const schedule = client.schedule.getHandle('nightly');
     await schedule.trigger();
-    const { action } = await vi.waitUntil(async () => (await schedule.describe()).info.recentActions[0], 30_000);
+    const { action } = await vi.waitUntil(
+      async () => (await schedule.describe()).info.recentActions[0],
+      30_000,
+    );
     const { output } = await client.workflow.getHandle(action.workflow.workflowId).result();
-    expect(await readManifest(output)).toMatchObject({ workflowId: 'nightly', scopes: [{ schemas: ['sales'] }] });
+    expect(await readManifest(output)).toMatchObject({
+      workflowId: 'nightly',
+      scopes: [{ schemas: ['sales'] }],
+    });
     expect((await schedule.describe()).info.nextActionTimes[0].getUTCHours()).toBe(2);
     await schedule.pause();
     expect(await summaryOf(url, ...named, '--schedule', '0 4 * * *')).toEqual({ workflowId: 'nightly' });
@@ -136,7 +156,9 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const failed = await extract(wrong, '--workflow-id', 'refused');
     expect(failed.stderr.split('\n').at(-2)).toBe((await quarrykit(['extract', wrong])).stderr.trim());
     expect([failed.code, filesOf('refused')]).toEqual([1, []]);
-    await vi.waitFor(async () => expect(await metrics()).toMatch(/^activity_errors_total.*LOGIN_FAILED.* 1$/m));
+    await vi.waitFor(async () =>
+      expect(await metrics()).toMatch(/^activity_errors_total.*LOGIN_FAILED.* 1$/m),
+    );
 
     const histories = [];
     for await (const { history } of client.workflow.list().intoHistories())

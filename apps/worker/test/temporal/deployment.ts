@@ -60,7 +60,8 @@ export async function blockFetch(postgres) {
 export async function entitiesOf(run) {
   const lines = [];
   const unstamped = (key, value) => (key.startsWith('lastSync') ? undefined : value);
-  for await (const batch of readEntities(run)) lines.push(...batch.map((each) => JSON.stringify(each, unstamped)));
+  for await (const batch of readEntities(run))
+    lines.push(...batch.map((each) => JSON.stringify(each, unstamped)));
   return lines.sort();
 }
 

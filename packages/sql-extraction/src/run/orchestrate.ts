@@ -85,7 +85,11 @@ export async function runExitActivities(steps: Steps, run: Run, summary: RunSumm
 }
 
 /** Compares the run with what is last known, writes its manifest, and runs the exit activities. */
-export async function publishRun(steps: Steps, run: Run, outputs: readonly TransformedOutput[]): Promise<RunSummary> {
+export async function publishRun(
+  steps: Steps,
+  run: Run,
+  outputs: readonly TransformedOutput[],
+): Promise<RunSummary> {
   const written = await steps.writeManifest(run, outputs, await steps.findChanges(run, outputs));
   const summary = await runExitActivities(steps, run, written);
   // Last, so that changes that never reached the upstream store are reported again by the next run.

@@ -12,6 +12,7 @@ import { stampOf } from '../run/stamp.js';
 import { scopeOf } from '../scope.js';
 import { readRawChunk } from './chunks.js';
 import { connectorOf, type StepContext, type StepSettings } from './context.js';
+import { Pace } from './pace.js';
 
 /** A further kind of object that lives in a schema, such as a sequence or a trigger. */
 export interface AddedKind {
@@ -127,8 +128,15 @@ async function transform(context: StepContext, input: TransformInput, kind: Adde
     logger,
   };
   const { statistics } = await JsonFileWriter.once(options, async (writer) => {
-    for await (const batch of readRawChunk(context, run, input))
-      await writer.write(rowsFromBatch(batch).map((row) => entityOf(kind, row, stamp)));
+    const pace = new Pace();
+    for await (const batch of readRawChunk(context, run, input)) {
+      const entities = [];
+      for (const row of rowsFromBatch(batch)) {
+        entities.push(entityOf(kind, row, stamp));
+        if (pace.isDue) await pace.giveWay(signal);
+      }
+      await writer.write(entities);
+    }
   });
   const count = statistics.totalRecordCount;
   context.onProgress?.({ step: 'transform', typename, chunk: chunkStart, count, done: true });

@@ -1,4 +1,4 @@
-import { deletePrefix, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
+import { deletePrefix, hasCode, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import type { Comparison, Run, RunIds, RunSummary, TransformedOutput } from '../run/contract.js';
 import { addCounts, totalOf } from '../run/counts.js';
 import { manifestName, type Manifest } from '../run/manifest.js';
@@ -51,7 +51,12 @@ export async function writeManifest(
     ...findings,
     warnings: [...comparison.warnings, ...findings.warnings],
   };
-  await putJson(store, joinKey(run.outputPath, manifestName), manifest, { signal });
+  // The first attempt's manifest stands, so that a late one cannot change a published run.
+  await putJson(store, joinKey(run.outputPath, manifestName), manifest, { ifAbsent: true, signal }).catch(
+    (error: unknown) => {
+      if (!hasCode(error, 'PRECONDITION_FAILED')) throw error;
+    },
+  );
   const { status, counts, changes, failures, warnings } = manifest;
   return {
     workflowId,

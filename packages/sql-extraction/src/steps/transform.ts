@@ -20,6 +20,7 @@ import { stampOf } from '../run/stamp.js';
 import { readRawChunk } from './chunks.js';
 import { connectorOf, type StepContext } from './context.js';
 import { familiesNote, verdictsNote } from './notes.js';
+import { Pace } from './pace.js';
 
 interface Sink {
   readonly stamp: Stamp;
@@ -134,6 +135,7 @@ export async function transformData(context: StepContext, input: TransformInput)
     };
     // The verdict in hand, and how many of its rows are done: they may span two batches.
     let [next, done] = [0, 0];
+    const pace = new Pace();
     for await (const whole of readRawChunk(context, run, input))
       for (const batch of transform.split(whole)) {
         const write = transform.open(batch, sink);
@@ -146,6 +148,7 @@ export async function transformData(context: StepContext, input: TransformInput)
           start = end;
           if (done === rows) [next, done] = [next + 1, 0];
           for (const block of sink.lines.take()) await writer.writeLines(block);
+          if (pace.isDue) await pace.giveWay(signal);
         }
       }
     if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');

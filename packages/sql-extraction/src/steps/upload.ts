@@ -1,4 +1,12 @@
-import { copyPrefix, deletePrefix, joinKey, listObjects, openStore, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
+import {
+  copyPrefix,
+  deletePrefix,
+  joinKey,
+  listObjects,
+  openStore,
+  QuarrykitError,
+  type ObjectStore,
+} from '@quarrykit/objectstore';
 import type { Run, Upload, WorkflowArgs } from '../run/contract.js';
 import { manifestName, readManifest } from '../run/manifest.js';
 import type { StepContext } from './context.js';

@@ -87,8 +87,9 @@ export async function scheduleExtraction(
   cron: string,
   options: StartOptions,
 ): Promise<{ workflowId: string; nextRunAt: Date | undefined }> {
-  const action = { type: 'startWorkflow', ...launchOf(options) } as const;
-  const { workflowId } = action;
+  // Not of the form of a single run's id, whose arguments are deleted when the run is pruned.
+  const { workflowId = `schedule-${newRunIds().runId}` } = options;
+  const action = { type: 'startWorkflow', ...launchOf({ ...options, workflowId }) } as const;
   const spec = { cronExpressions: [cron] };
   const schedule = client.schedule.getHandle(workflowId);
   checkArgs(workflowId, options.args);
