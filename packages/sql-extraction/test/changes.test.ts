@@ -1,4 +1,4 @@
-import { getJson, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
+import { getBytes, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { extract } from '../dist/index.js';
@@ -7,7 +7,7 @@ import { applyPatch, findPatch } from '../src/changes/patch.js';
 import { column, fixedSource, table } from './fixed-connector.js';
 
 const connection = { connection_qualified_name: 't/c/1' };
-const stateKey = 'persistent-artifacts/apps/quarrykit/connection/t%2Fc%2F1/known.json';
+const stateKey = 'persistent-artifacts/apps/quarrykit/connection/t%2Fc%2F1/known.jsonl';
 const tables = (...names) => ({
   table: names.map((name) => table(name)),
   column: names.map((name) => column(name, 'c')),
@@ -54,7 +54,9 @@ test('fingerprints are those of format version 1', async () => {
       column('t', 'x', { ordinal_position: 2 }),
     ],
   });
-  expect((await getJson(store, stateKey)).families).toMatchInlineSnapshot(`
+  const [header, ...families] = (await getBytes(store, stateKey)).toString().trim().split('\n');
+  expect(JSON.parse(header).formatVersion).toBe(1);
+  expect(families.map((line) => JSON.parse(line))).toMatchInlineSnapshot(`
     [
       [
         "database",

@@ -54,7 +54,7 @@ test('a run is safe up to its last write', async () => {
   await runOn(store);
   const seen = [];
   const put = async (key, ...rest) => {
-    if (key.endsWith('known.json') || key.endsWith('findings')) {
+    if (key.endsWith('known.jsonl') || key.endsWith('findings')) {
       await runOn(store);
       seen.push((await pruneRuns({ store, keep: 1 })).unfinished);
     }

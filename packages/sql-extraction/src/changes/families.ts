@@ -36,32 +36,3 @@ export function byKey(pieces: Iterable<Family>): Map<string, Family> {
   }
   return families;
 }
-
-/** Notes a chunk's entities in the order that they are written. */
-export class FamilyRecorder {
-  readonly #output: string;
-  readonly #pieces: Family[] = [];
-  #open = { typeName: '', parent: '', parts: [] as string[] };
-
-  constructor(output: string) {
-    this.#output = output;
-  }
-
-  add(typeName: string, parent: string, segment: string, print: string): void {
-    if (parent !== this.#open.parent || typeName !== this.#open.typeName) {
-      this.finish();
-      this.#open = { typeName, parent, parts: [] };
-    }
-    this.#open.parts.push(segment, print);
-  }
-
-  addAll(typeName: string, parent: string, members: string): void {
-    this.finish().push([this.#output, typeName, parent, members]);
-  }
-
-  finish(): Family[] {
-    const { typeName, parent, parts } = this.#open;
-    if (parts.length > 0) this.#pieces.push([this.#output, typeName, parent, parts.splice(0).join('/')]);
-    return this.#pieces;
-  }
-}

@@ -1,13 +1,13 @@
 import { columnValues } from '@quarrykit/io-core';
 import type { RecordBatch } from 'apache-arrow';
 import { digest } from '../changes/comparable.js';
-import type { FamilyRecorder } from '../changes/families.js';
+import type { FamilyRecorder } from '../changes/family-lines.js';
 import { TextColumn } from '../raw/text-column.js';
 import { members, roleEncoder, traitEncoder, type EncodedPart } from './column-parts.js';
 import { inTable } from './column.js';
 import { inSchema, type InSchema } from './containers.js';
 import type { Stamp } from './entity.js';
-import { LineBuffer } from './line-buffer.js';
+import { escaped, type LineBuffer } from './line-buffer.js';
 import type { ColumnLinks } from './links.js';
 import { segment } from './names.js';
 
@@ -29,10 +29,10 @@ function isPlain(bytes: Uint8Array, start: number, end: number): boolean {
   return plain === 1;
 }
 
-const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-
 /** What the lines of one table's columns share. */
 interface Shared {
+  /** The table's qualified name. */
+  readonly table: string;
   /** From the end of a column's name to the last slash of its qualified name. */
   readonly prefix: Buffer;
   /** The attributes that say where the table is, up to the start of the custom ones. */
@@ -45,7 +45,6 @@ export class ColumnLines {
   readonly #stamp: Stamp;
   readonly #lines: LineBuffer;
   readonly #families: FamilyRecorder;
-  readonly #members = new LineBuffer();
   readonly #place: readonly TextColumn[];
   readonly #names: TextColumn;
   readonly #remarks: TextColumn | undefined;
@@ -74,6 +73,7 @@ export class ColumnLines {
     const { attributes: schema, json } = this.#schemaAt(start);
     const [attributes, table] = inTable(schema, this.#place[2]!.at(start), links);
     const shared: Shared = {
+      table,
       prefix: Buffer.from(`","qualifiedName":"${escaped(table)}/`),
       place: Buffer.from(`${members(attributes)}${json},"customAttributes":{`),
       owner: ownerMarks[links.tableType ?? 'Table'],
@@ -87,9 +87,6 @@ export class ColumnLines {
       const mayBeKey = keySizes.includes(offsets[row + 1]! - offsets[row]!);
       this.#writeLine(row, shared, mayBeKey ? this.#roleOf(this.#names.at(row), links) : this.#noRole);
     }
-    this.#members.trim('/');
-    this.#members.end();
-    this.#families.addAll('Column', table, this.#members.take().join(''));
   }
 
   #schemaAt(row: number): { attributes: InSchema; json: string } {
@@ -101,9 +98,8 @@ export class ColumnLines {
     return this.#schema;
   }
 
-  #writeLine(row: number, { prefix, place, owner }: Shared, role: EncodedPart): void {
+  #writeLine(row: number, { table, prefix, place, owner }: Shared, role: EncodedPart): void {
     const out = this.#lines;
-    const member = this.#members;
     const { bytes, offsets } = this.#names;
     const start = offsets[row]!;
     const end = offsets[row + 1]!;
@@ -114,7 +110,7 @@ export class ColumnLines {
     // An escape takes at most six bytes for one, and a UTF-16 unit three.
     const parts = sizeOf(traits) + sizeOf(role) + prefix.length + place.length;
     out.reserve(parts + 12 * (end - start) + 3 * remark.length + SLACK);
-    member.reserve(3 * (end - start) + SLACK);
+    const member = this.#families.begin('Column', table, 6 * (end - start) + SLACK);
 
     out.bytes(opening);
     if (isPlain(bytes, start, end)) {
@@ -127,7 +123,7 @@ export class ColumnLines {
       out.text(escaped(name));
       out.bytes(prefix);
       out.text(escaped(segment(name)));
-      member.text(segment(name));
+      member.text(escaped(segment(name)));
     }
     out.ascii(order ? '","order":' : '"');
     out.ascii(order);
@@ -149,7 +145,6 @@ export class ColumnLines {
     member.ascii(traits.print);
     if (role !== this.#noRole) member.ascii(role.print);
     if (remark) member.ascii(digest(remark));
-    member.ascii('/');
   }
 }
 

@@ -1,18 +1,24 @@
 const blockSize = 1 << 20;
 
-/** Gathers text and bytes into blocks of whole lines, about a megabyte each. */
+/** Text as it stands inside a JSON string. */
+export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** Gathers text and bytes into blocks of about a megabyte, which end only where room is reserved. */
 export class LineBuffer {
   #block = Buffer.alloc(0);
-  #start = 0;
   #end = 0;
   #full: Buffer[] = [];
 
   /** Makes room for a line of at most this many bytes. Call it before each line. */
   reserve(size: number): void {
     if (this.#end + size <= this.#block.length) return;
-    this.end();
-    this.#block = Buffer.allocUnsafe(Math.max(size, blockSize));
-    this.#start = this.#end = 0;
+    this.#replaceBlock(Math.max(size, blockSize));
+  }
+
+  /** Reserves room for the text, and writes it. */
+  add(text: string): void {
+    this.reserve(3 * text.length);
+    this.text(text);
   }
 
   text(text: string): void {
@@ -44,14 +50,19 @@ export class LineBuffer {
     if (this.#block[this.#end - 1] === character.charCodeAt(0)) this.#end--;
   }
 
-  /** Closes the current block, full or not. */
-  end(): void {
-    if (this.#end > this.#start) this.#full.push(this.#block.subarray(this.#start, this.#end));
-    this.#start = this.#end;
-  }
-
-  /** Hands over the closed blocks. */
+  /** Hands over the blocks that are full. */
   take(): Buffer[] {
     return this.#full.splice(0);
+  }
+
+  takeAll(): Buffer[] {
+    this.#replaceBlock(0);
+    return this.take();
+  }
+
+  #replaceBlock(size: number): void {
+    if (this.#end > 0) this.#full.push(this.#block.subarray(0, this.#end));
+    this.#block = Buffer.allocUnsafe(size);
+    this.#end = 0;
   }
 }

@@ -7,12 +7,11 @@ import {
   type TableLinks,
   type TableType,
 } from '../entities/links.js';
-import { pathOf, routineSegment } from '../entities/names.js';
+import { nameOf, pathOf, routineSegment, segment } from '../entities/names.js';
 import { isFunction } from '../entities/routine.js';
 import { inputOf, parentOf, tableTypeOf, targetOf } from '../entities/table.js';
 import type { Kind, RawRow } from '../raw/columns.js';
-
-type Place = readonly string[];
+import { TableMap, type Place } from './table-map.js';
 
 /** Says an object's links, once every kind has been read. Null sets the object aside. */
 export type Verdict<K extends Kind> = () => Links[K] | null;
@@ -24,7 +23,6 @@ export const tableColumns = [
 ];
 
 interface Table {
-  readonly place: Place;
   readonly type: TableType;
   readonly hasColumns: boolean;
   readonly primaryKey?: readonly string[];
@@ -33,6 +31,7 @@ interface Table {
   readonly parent?: Place;
   readonly inputs?: readonly Place[];
   columnCount: number;
+  isSetAside: boolean;
 }
 
 /** What the fetches found, checked against each other. It grows with the tables, not with their columns. */
@@ -42,14 +41,15 @@ export class Catalog {
   readonly setAside = new Map<string, Place>();
   /** The paths of tables whose columns the server could not list, such as broken views. */
   readonly unreadable: string[] = [];
+  viewCount = 0;
   readonly #kinds: ReadonlySet<Kind>;
   readonly #failed: ReadonlySet<string>;
   readonly #databases = new Map<string, { name: string; schemaCount: number }>();
   readonly #schemas = new Map<string, { place: Place; tableCount: number; viewsCount: number }>();
-  readonly #tables = new Map<string, Table>();
+  readonly #tables = new TableMap<Table>();
   readonly #routines = new Set<string>();
   /** For each table that keys point at: the columns they name, and whether each has been seen. */
-  readonly #keyTargets = new Map<string, Map<string, boolean>>();
+  readonly #keyTargets = new TableMap<Map<string, boolean>>();
   /** The last object that was admitted. The next is mostly in the same schema. */
   #admitted: Place = [];
 
@@ -85,7 +85,6 @@ export class Catalog {
     if (row.warning) this.warnings.push(`${place.join('.')}: ${row.warning}`);
     if (row.warning && row.has_columns === false) this.unreadable.push(pathOf(...place));
     const table: Table = {
-      place,
       type: tableTypeOf(row),
       hasColumns: row.has_columns ?? true,
       primaryKey: row.primary_key ?? undefined,
@@ -99,15 +98,12 @@ export class Catalog {
       parent: parentOf(row),
       inputs: row.view_inputs?.map((input) => inputOf(row, input)),
       columnCount: 0,
+      isSetAside: false,
     };
-    this.#addOnce(this.#tables, place, table);
-    for (const target of table.targets ?? []) {
-      const path = pathOf(...target.place.slice(0, 3));
-      this.#keyTargets.set(
-        path,
-        (this.#keyTargets.get(path) ?? new Map<string, boolean>()).set(target.place[3]!, false),
-      );
-    }
+    if (this.#tables.get(place)) throw duplicate(place);
+    this.#tables.set(place, table);
+    for (const { place: target } of table.targets ?? [])
+      (this.#keyTargets.get(target) ?? this.#keyTargets.set(target, new Map())).set(target[3]!, false);
     return this.#tableVerdict(table);
   }
 
@@ -115,14 +111,13 @@ export class Catalog {
   addColumns(place: Place, count: number, nameAt: (index: number) => string): Verdict<'column'> {
     if (!this.#admits(place)) return () => null;
     if (!this.#kinds.has('table')) return () => ({});
-    const path = pathOf(...place);
-    const table = this.#tables.get(path);
+    const table = this.#tables.get(place);
     if (!table) {
-      this.setAside.set(path, place);
+      this.setAside.set(pathOf(...place), place);
       return () => null;
     }
     table.columnCount += count;
-    const wanted = this.#keyTargets.get(path);
+    const wanted = this.#keyTargets.get(place);
     for (let index = 0; wanted && index < count; index++) {
       const name = nameAt(index);
       if (wanted.has(name)) wanted.set(name, true);
@@ -133,37 +128,39 @@ export class Catalog {
   addRoutine(row: RawRow<'procedure'>): Verdict<'procedure'> {
     const place = [row.procedure_catalog, row.procedure_schema, row.procedure_name];
     if (!this.#admits(place)) return () => null;
-    const path = `${pathOf(...place.slice(0, 2))}/${routineSegment(row.procedure_name, row.argument_types)}`;
-    const identity = `${isFunction(row) ? 'function' : 'procedure'} ${path}`;
+    const last = routineSegment(row.procedure_name, row.argument_types);
+    const identity = `${isFunction(row) ? 'function' : 'procedure'} ${pathOf(...place.slice(0, 2))}/${last}`;
     if (this.#routines.has(identity)) throw duplicate(place, 'overloads need their argument_types');
     this.#routines.add(identity);
-    const links = { inSchema: this.#kinds.has('schema'), sharesName: this.#tables.has(path) };
+    const name = nameOf(last);
+    const sharesName = segment(name) === last && this.#tables.get([place[0]!, place[1]!, name]) !== undefined;
+    const links = { inSchema: this.#kinds.has('schema'), sharesName };
     return () => links;
   }
 
   /** Sets aside the tables whose columns never came, and counts the rest into their schemas. */
   settle(): void {
-    for (const [path, table] of this.#tables) {
-      if (this.#kinds.has('column') && table.hasColumns && table.columnCount === 0) {
-        this.#tables.delete(path);
-        this.setAside.set(path, table.place);
-        continue;
+    for (const [place, tables] of this.#tables.schemas()) {
+      const schema = this.#schemas.get(pathOf(...place));
+      for (const [name, table] of tables) {
+        if (this.#kinds.has('column') && table.hasColumns && table.columnCount === 0) {
+          table.isSetAside = true;
+          this.setAside.set(pathOf(...place, name), [...place, name]);
+        } else if (isView(table.type)) {
+          this.viewCount++;
+          if (schema) schema.viewsCount++;
+        } else if (schema && table.type === 'Table') schema.tableCount++;
       }
-      const schema = this.#schemas.get(pathOf(...table.place.slice(0, 2)));
-      if (schema && isView(table.type)) schema.viewsCount++;
-      else if (schema && table.type === 'Table') schema.tableCount++;
     }
-  }
-
-  get viewCount(): number {
-    return [...this.#tables.values()].filter(({ type }) => isView(type)).length;
   }
 
   get scopes(): { database: string; schemas: string[] }[] {
     const scopes = new Map([...this.#databases.values()].map(({ name }) => [name, new Set<string>()]));
-    for (const { place } of (this.#kinds.has('schema') ? this.#schemas : this.#tables).values()) {
-      scopes.set(place[0]!, (scopes.get(place[0]!) ?? new Set<string>()).add(place[1]!));
-    }
+    const places = this.#kinds.has('schema')
+      ? [...this.#schemas.values()].map(({ place }) => place)
+      : [...this.#tables.schemas()].map(([place]) => place);
+    for (const [database, schema] of places)
+      scopes.set(database!, (scopes.get(database!) ?? new Set<string>()).add(schema!));
     return [...scopes].map(([database, schemas]) => ({ database, schemas: [...schemas] }));
   }
 
@@ -187,20 +184,18 @@ export class Catalog {
 
   #addOnce<T>(found: Map<string, T>, place: Place, value: T): void {
     const size = found.size;
-    if (found.set(pathOf(...place), value).size === size)
-      throw duplicate(place, 'look for a join that multiplies rows');
+    if (found.set(pathOf(...place), value).size === size) throw duplicate(place);
   }
 
   #link(place: Place): TableLink | undefined {
-    const path = pathOf(...place);
-    const table = this.#tables.get(path);
-    return table && [table.type, path];
+    const table = this.#tables.get(place);
+    return table && !table.isSetAside ? [table.type, pathOf(...place)] : undefined;
   }
 
   // Verdicts are made apart from the rows that they came from, so that those are not kept alive.
   #tableVerdict(table: Table): Verdict<'table'> {
     return (): TableLinks | null =>
-      this.#link(table.place)
+      !table.isSetAside
         ? {
             inSchema: this.#kinds.has('schema'),
             columnCount: this.#kinds.has('column') ? table.columnCount : undefined,
@@ -216,13 +211,13 @@ export class Catalog {
       primaryKey,
       partitionKey,
       targets: targets?.map(({ column, place }) => {
-        const isPresent = this.#keyTargets.get(pathOf(...place.slice(0, 3)))?.get(place[3]!);
+        const isPresent = this.#keyTargets.get(place)?.get(place[3]!);
         return { column, name: place.join('.'), path: isPresent ? pathOf(...place) : undefined };
       }),
     });
   }
 }
 
-function duplicate(place: Place, hint: string): QuarrykitError {
+function duplicate(place: Place, hint = 'look for a join that multiplies rows'): QuarrykitError {
   return new QuarrykitError('INVALID_QUERY_RESULT', `The connector gave ${place.join('.')} twice; ${hint}.`);
 }

@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import { coverageOf } from '../changes/coverage.js';
 import { byKey } from '../changes/families.js';
+import { parseLines } from '../changes/family-lines.js';
 import { advanceKnownState, readKnownState, type KnownState } from '../changes/known-state.js';
 import { changeKinds, findPatch, sizeOf, type Patch } from '../changes/patch.js';
-import { writeChanges, type ChunkFamilies } from '../changes/write-changes.js';
+import { writeChanges } from '../changes/write-changes.js';
 import type { Comparison, Output, Run } from '../run/contract.js';
 import type { StepContext } from './context.js';
 import { comparisonNote, deleteNotes, familiesNote, findingsNote } from './notes.js';
@@ -12,14 +13,14 @@ async function readFamilies(
   context: StepContext,
   run: Run,
   outputs: readonly Output[],
-): Promise<ChunkFamilies[]> {
+): Promise<{ typename: string; chunk: number; lines: Buffer }[]> {
   const { types } = await findingsNote(context, run).read();
   const chunks = outputs
     .filter(({ typename }) => types.includes(typename))
     .flatMap(({ typename, raw }) => raw.partitions.map((_, chunk) => ({ typename, chunk })));
   return pMap(
     chunks,
-    async (each) => ({ ...each, pieces: await familiesNote(context, run, each.typename, each.chunk).read() }),
+    async (each) => ({ ...each, lines: await familiesNote(context, run, each.typename, each.chunk).read() }),
     { concurrency: 4 },
   );
 }
@@ -44,7 +45,8 @@ export async function findChanges(
   outputs: readonly Output[],
 ): Promise<Comparison> {
   const known = await readKnownState(context, run.connectionQualifiedName);
-  const chunks = known ? await readFamilies(context, run, outputs) : [];
+  const notes = known ? await readFamilies(context, run, outputs) : [];
+  const chunks = notes.map(({ lines, ...chunk }) => ({ ...chunk, pieces: parseLines(lines) }));
   let found = null;
   let reason;
   if (known) {
@@ -75,15 +77,9 @@ export async function rememberChanges(
   const note = comparisonNote(context, run);
   if (await note.exists()) {
     const { patch } = await note.read();
-    if (!patch) {
-      const added = byKey((await readFamilies(context, run, outputs)).flatMap(({ pieces }) => pieces));
-      await advanceKnownState(context, run.connectionQualifiedName, {
-        added: [...added.values()],
-        changed: [],
-        removed: [],
-      });
-    } else if (changeKinds.some((kind) => patch[kind].length > 0)) {
-      await advanceKnownState(context, run.connectionQualifiedName, patch);
+    if (!patch || changeKinds.some((kind) => patch[kind].length > 0)) {
+      const news = patch ?? (await readFamilies(context, run, outputs)).map(({ lines }) => lines);
+      await advanceKnownState(context, run.connectionQualifiedName, news);
     }
   }
   await deleteNotes(context, run);

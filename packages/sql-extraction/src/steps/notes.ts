@@ -1,5 +1,4 @@
-import { deletePrefix, getJson, hasCode, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
-import type { Family } from '../changes/families.js';
+import { deletePrefix, getBytes, hasCode, joinKey, QuarrykitError } from '@quarrykit/objectstore';
 import type { Patch } from '../changes/patch.js';
 import type { Links } from '../entities/links.js';
 import { rawColumns, type Kind } from '../raw/columns.js';
@@ -13,29 +12,41 @@ export const notesFolder = '_notes-v1';
 
 interface Note<T> {
   /** The first attempt to write a note wins. Gives what the note holds. */
-  write(value: T): Promise<T>;
-  read(): Promise<T>;
-  exists(): Promise<boolean>;
+  readonly write: (value: T) => Promise<T>;
+  readonly read: () => Promise<T>;
+  readonly exists: () => Promise<boolean>;
 }
 
-function note<T>({ store, signal }: StepContext, run: Run, name: string): Note<T> {
+function bytesNote({ store, signal }: StepContext, run: Run, name: string): Note<Buffer> {
   const key = joinKey(run.outputPath, notesFolder, name);
-  const read = async (): Promise<T> => {
-    const value = await getJson(store, key, { signal });
-    if (value !== undefined) return value as T;
-    throw new QuarrykitError(
-      'NOT_FOUND',
-      `${store.locate(key)} is missing: the steps must run in order, on one store.`,
-    );
-  };
+  const read = (): Promise<Buffer> =>
+    getBytes(store, key, { signal }).catch((cause: unknown) => {
+      if (!hasCode(cause, 'NOT_FOUND')) throw cause;
+      const message = `${store.locate(key)} is missing: the steps must run in order, on one store.`;
+      throw new QuarrykitError('NOT_FOUND', message, { cause });
+    });
   return {
     read,
     exists: async () => (await store.head(key, { signal })) !== undefined,
-    write: (value) =>
-      putJson(store, key, value, { ifAbsent: true, signal }).then(
-        () => value,
+    write: (bytes) =>
+      store.put(key, bytes, { ifAbsent: true, signal }).then(
+        () => bytes,
         (error: unknown) => (hasCode(error, 'PRECONDITION_FAILED') ? read() : Promise.reject(error as Error)),
       ),
+  };
+}
+
+function note<T>(context: StepContext, run: Run, name: string): Note<T> {
+  const { read, write, exists } = bytesNote(context, run, name);
+  const parse = (bytes: Buffer): T => JSON.parse(bytes.toString()) as T;
+  return {
+    exists,
+    read: async () => parse(await read()),
+    async write(value) {
+      const bytes = Buffer.from(JSON.stringify(value));
+      const held = await write(bytes);
+      return held === bytes ? value : parse(held);
+    },
   };
 }
 
@@ -55,13 +66,9 @@ export function findingsNote(context: StepContext, run: Run): Note<Findings> {
   return note(context, run, 'findings');
 }
 
-export function familiesNote(
-  context: StepContext,
-  run: Run,
-  typename: string,
-  chunk: number,
-): Note<readonly Family[]> {
-  return note(context, run, `families-${typename}-${chunk}`);
+/** The lines of the families that a chunk's transform wrote. */
+export function familiesNote(context: StepContext, run: Run, typename: string, chunk: number): Note<Buffer> {
+  return bytesNote(context, run, `families-${typename}-${chunk}`);
 }
 
 /** The patch is null on a connection's first run. */

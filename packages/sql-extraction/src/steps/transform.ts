@@ -2,7 +2,7 @@ import { JsonFileWriter } from '@quarrykit/io-json';
 import { joinKey, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { fingerprint } from '../changes/comparable.js';
-import { FamilyRecorder } from '../changes/families.js';
+import { FamilyRecorder } from '../changes/family-lines.js';
 import type { EntityMappings } from '../connector/connector.js';
 import { ColumnLines } from '../entities/column-lines.js';
 import { columnEntity } from '../entities/column.js';
@@ -75,8 +75,7 @@ function byEntity<K extends Kind>(
           qualifiedName.slice(slash + 1),
           fingerprint(result),
         );
-        lines.reserve(3 * line.length);
-        lines.text(line);
+        lines.add(line);
         counts[typeName] = (counts[typeName] ?? 0) + 1;
       }
     };
@@ -152,9 +151,8 @@ export async function transformData(context: StepContext, input: TransformInput)
         }
       }
     if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');
-    sink.lines.end();
-    for (const block of sink.lines.take()) await writer.writeLines(block);
-    await familiesNote(context, run, typename, chunkStart).write(sink.families.finish());
+    for (const block of sink.lines.takeAll()) await writer.writeLines(block);
+    await familiesNote(context, run, typename, chunkStart).write(Buffer.concat(sink.families.finish()));
     return sink.counts;
   });
 
