@@ -1,3 +1,4 @@
+import { mapAhead } from '@quarrykit/io-core';
 import type { RecordBatch } from 'apache-arrow';
 import pMap from 'p-map';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
@@ -10,6 +11,8 @@ import { Catalog, tableColumns, type Verdict } from './catalog.js';
 import { readRawChunk } from './chunks.js';
 import type { StepContext } from './context.js';
 import { findingsNote, verdictsNote } from './notes.js';
+
+const CHUNKS_AT_ONCE = 4;
 
 type Stretch = readonly [rows: number, verdict: Verdict<Kind>];
 
@@ -62,15 +65,18 @@ export async function reconcile(
     failures.map(({ database }) => database),
   );
 
-  const chunks: { raw: FetchResult; chunk: number; stretches: Stretch[][] }[] = [];
-  for (const [kind, { columns, add }] of readingsFor(catalog)) {
+  const toRead = readingsFor(catalog).flatMap(([kind, reading]) => {
     const raw = fetched.find((result) => result.kind === kind);
-    for (const files of raw ? getTransformBatches(raw) : []) {
-      const stretches = [];
-      for await (const batch of readRawChunk(context, run, files, columns)) stretches.push(add(batch));
-      chunks.push({ raw: raw!, chunk: files.chunkStart, stretches });
-    }
-  }
+    return raw ? getTransformBatches(raw).map((files) => ({ raw, files, ...reading })) : [];
+  });
+  const read = mapAhead(toRead, CHUNKS_AT_ONCE, async (each) => {
+    const batches = [];
+    for await (const batch of readRawChunk(context, run, each.files, each.columns)) batches.push(batch);
+    return { ...each, batches };
+  });
+  const chunks: { raw: FetchResult; chunk: number; stretches: Stretch[][] }[] = [];
+  for await (const { raw, files, add, batches } of read)
+    chunks.push({ raw, chunk: files.chunkStart, stretches: batches.map(add) });
   catalog.settle();
 
   const outputs = new Map(fetched.map((raw) => [raw, 0]));
@@ -82,7 +88,7 @@ export async function reconcile(
     );
     await verdictsNote(context, run, raw.kind, chunk).write(verdicts);
   };
-  await pMap(chunks, writeVerdicts, { concurrency: 4, signal: context.signal });
+  await pMap(chunks, writeVerdicts, { concurrency: CHUNKS_AT_ONCE, signal: context.signal });
 
   await findingsNote(context, run).write({
     types: fetched.flatMap(({ kind, typename }) => (kind === 'table' ? [typename, 'process'] : [typename])),
