@@ -42,6 +42,7 @@ test('a named workflow keeps its arguments, and a credential goes only with its 
   const [own, sharing, newest] = [await runOn(store), await runOn(store), await runOn(store)];
   for (const guid of ['own', 'shared', 'unused']) await state.put('credentials', guid, {});
   await state.merge('workflows', own.workflowId, { credential_guid: 'own' });
+  await state.merge('workflows', newest.workflowId, { credential_guid: 'named' });
   for (const id of [sharing.workflowId, 'nightly'])
     await state.merge('workflows', id, { credential_guid: 'shared' });
   expect((await pruneRuns({ store, keep: 1 })).pruned).toHaveLength(3);
