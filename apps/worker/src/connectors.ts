@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { mysql } from '@quarrykit/connector-mysql';
 import { postgres } from '@quarrykit/connector-postgres';
+import { sqlite } from '@quarrykit/connector-sqlite';
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { defineConnector, type Connector } from '@quarrykit/sql-extraction';
 
 /** The connectors that come with the command. Each loads its driver only when it connects. */
-export const connectors: readonly Connector[] = [postgres];
+export const connectors: readonly Connector[] = [postgres, mysql, sqlite];
 
 /** A file, a package's folder, or a package installed where the command is run. */
 async function locate(specifier: string): Promise<string> {

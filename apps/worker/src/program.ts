@@ -38,7 +38,10 @@ const usualTemporal = process.env.TEMPORAL_ADDRESS ?? '127.0.0.1:7233';
 function sourceCommand(name: string): Command {
   return program
     .command(name)
-    .argument('[source]', 'postgres://… or credential:<name>; may come from --config')
+    .argument(
+      '[source]',
+      'postgres://…, mysql://…, sqlite:<path> or credential:<name>; may come from --config',
+    )
     .option('--include <json>', 'databases and schemas to read, such as \'{"shop": ["public"]}\'')
     .option('--exclude <json>', 'databases and schemas to leave out')
     .option('--temp-table-regex <regex>', 'tables and views to leave out')

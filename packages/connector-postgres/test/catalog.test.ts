@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { extractCatalog } from '@quarrykit/sql-extraction/testing';
+import { checkConnector, extractCatalog } from '@quarrykit/sql-extraction/testing';
 import { startPostgres } from '@quarrykit/test-servers';
 import PgBoss from 'pg-boss';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -13,6 +13,13 @@ server?.sql('zoo', readFileSync(new URL('shapes.sql', import.meta.url)));
 
 const crawl = (metadata = {}, url = server.url('zoo')) =>
   extractCatalog({ connector: postgres, url, metadata });
+
+test.skipIf(!server)('it conforms', async () => {
+  server.sql('postgres', 'create database checked');
+  const execute = (statement) => server.sql('checked', statement);
+  await checkConnector({ connector: postgres, url: server.url('checked'), execute });
+  server.sql('postgres', 'drop database checked');
+});
 
 describe.skipIf(!server).each([
   ['the owner', []],

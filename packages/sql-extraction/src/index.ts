@@ -10,7 +10,6 @@ export { locate, type EntityPlace } from './changes/locate.js';
 export type { ChangeCounts, ChangeKind } from './changes/patch.js';
 export { pruneRuns, type PruneOptions, type PruneResult, type StoredRun } from './changes/prune.js';
 export {
-  defineConnector,
   type Address,
   type CheckResult,
   type ConnectOptions,
@@ -22,6 +21,7 @@ export {
   type QueryScope,
   type Session,
 } from './connector/connector.js';
+export { defineConnector } from './connector/define.js';
 export { rowsOf, streamOf } from './connector/results.js';
 export { parseServerUrl, type ServerUrl } from './connector/server-url.js';
 export { isConnectionFault } from './connector/source.js';

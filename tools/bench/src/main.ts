@@ -5,6 +5,9 @@ import { parseArgs } from 'node:util';
 import type { Suite } from './suite.js';
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
+  sqlite: async () => ({ run: (await import('./suites/connectors.js')).onSqlite }),
+  mariadb: async () => ({ run: (await import('./suites/connectors.js')).onMariadb }),
+  mysql: async () => ({ run: (await import('./suites/connectors.js')).onMysql }),
   extract: () => import('./suites/extract.js'),
   io: () => import('./suites/io.js'),
   'io-shapes': async () => ({ run: (await import('./suites/io.js')).runOnOtherShapes }),

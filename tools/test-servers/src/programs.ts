@@ -21,7 +21,8 @@ const programs: Record<ProgramName, Program> = {
   // On Debian, the mysqld on the PATH is MariaDB.
   mysql: { executable: 'mysqld', conda: ['mysql-server', 'mysql-client'], isolated: true },
   mariadb: { executable: 'mariadbd', debian: ['mariadb-server'] },
-  sqlite: { executable: 'sqlite3', conda: ['sqlite'], debian: ['sqlite3'] },
+  // The connector's queries need 3.44, which is later than Debian 12's.
+  sqlite: { executable: 'sqlite3', conda: ['sqlite'], isolated: true },
   temporal: { executable: 'temporal', conda: ['temporalio-cli'] },
   chromium: { executable: 'chromium', debian: ['chromium'] },
   minio: { executable: 'minio', conda: ['minio-server'] },

@@ -49,6 +49,8 @@ export type Queries<S extends Session = Session> = Partial<Readonly<Record<Kind,
 export interface CheckResult {
   readonly success: boolean;
   readonly message: string;
+  /** Joins the run's warnings: for what will be missing from a run that can go ahead. */
+  readonly warning?: string;
 }
 
 /** Each takes the standard entity with its raw row, and gives the entity to write in its place. */
@@ -64,6 +66,11 @@ export interface Connector<S extends Session = Session> {
   readonly schemes?: readonly string[];
   /** Throw a `QuarrykitError`, here or in a query, to say for certain whether a retry can help. */
   readonly connect: (options: ConnectOptions) => S | Promise<S>;
+  /**
+   * For short-lived credentials: takes the user's URL, and gives the one to connect with. It is called before each
+   * connection, in the process that connects, and the password that it gives is kept out of errors.
+   */
+  readonly credentials?: (url: string, signal: AbortSignal) => string | Promise<string>;
   /** Default: `scheme://host:port/database` names a server and a database, and `scheme:path` a file. */
   readonly address?: (url: string) => Address;
   /** `database` runs once, and the other kinds once in each database. A kind left out is skipped. */
@@ -73,10 +80,4 @@ export interface Connector<S extends Session = Session> {
   /** More preflight checks, by name. */
   readonly checks?: Readonly<Record<string, (session: S) => CheckResult | Promise<CheckResult>>>;
   readonly entities?: EntityMappings;
-}
-
-/** Types a connector's queries and checks by the session that its `connect` gives. */
-export function defineConnector<S extends Session>(connector: Connector<S>): Connector {
-  // Sound because the library hands a connector only the sessions that it opened itself.
-  return connector as unknown as Connector;
 }

@@ -55,7 +55,7 @@ export function isConnectionFault(error: unknown): boolean {
   );
 }
 
-function safeError(error: unknown, url: string, action: string): QuarrykitError {
+function safeError(error: unknown, urls: readonly string[], action: string): QuarrykitError {
   const { code, message, retryable, cause } = isQuarrykitError(error)
     ? error
     : {
@@ -64,9 +64,10 @@ function safeError(error: unknown, url: string, action: string): QuarrykitError 
         retryable: isConnectionFault(error),
         cause: error,
       };
+  const clean = (text: string): string => urls.reduce(redact, text);
   const details = inspect(cause, { depth: 8 });
-  const isClean = redact(details, url) === details;
-  return new QuarrykitError(code, redact(message, url), { retryable, cause: isClean ? cause : undefined });
+  const isClean = clean(details) === details;
+  return new QuarrykitError(code, clean(message), { retryable, cause: isClean ? cause : undefined });
 }
 
 /** Connects. Aborting the signal closes the session, which stops its query. */
@@ -75,13 +76,15 @@ export async function openSource(
   database: string | undefined,
   signal: AbortSignal,
 ): Promise<OpenSource> {
+  const urls = [url];
   const failure = (error: unknown, action: string): unknown =>
-    signal.aborted ? signal.reason : safeError(error, url, action);
+    signal.aborted ? signal.reason : safeError(error, urls, action);
 
   signal.throwIfAborted();
   let session: Session;
   try {
-    session = await connector.connect({ url, database, signal });
+    if (connector.credentials) urls.unshift(await connector.credentials(url, signal));
+    session = await connector.connect({ url: urls[0]!, database, signal });
   } catch (error) {
     throw failure(error, `The ${connector.name} connector could not connect`);
   }
@@ -90,6 +93,7 @@ export async function openSource(
   // What was read stands, or its own error does: a failure to hang up changes neither.
   const close = (): void => void (closing ??= (async () => await session.close())().catch(() => undefined));
   signal.addEventListener('abort', close);
+  if (signal.aborted) close();
 
   return {
     async *run(query, scope) {

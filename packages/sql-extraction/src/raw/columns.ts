@@ -61,6 +61,7 @@ export const rawColumns = {
       source_owner: 'text',
       row_count: 'number',
       size_bytes: 'number',
+      engine: 'text',
       has_columns: 'flag',
       view_definition: 'text',
       view_inputs: 'inputs',
@@ -94,6 +95,7 @@ export const rawColumns = {
       is_auto_increment: 'flag',
       is_generated: 'flag',
       generation_expression: 'text',
+      extra_info: 'text',
     },
   },
   procedure: {
@@ -109,6 +111,7 @@ export const rawColumns = {
       arguments: 'names',
       data_type: 'text',
       function_language: 'text',
+      warning: 'text',
     },
   },
 } as const satisfies Record<string, KindColumns>;

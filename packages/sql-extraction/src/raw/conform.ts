@@ -7,6 +7,8 @@ import { rawColumns, typeOfColumn, type Kind, type RawType } from './columns.js'
 interface Storage {
   readonly type: DataType;
   readonly expected: string;
+  /** Whether a value needs no converting. */
+  readonly holds: (value: unknown) => boolean;
   /** Gives undefined for a value that does not fit. */
   readonly convert: (value: unknown) => unknown;
 }
@@ -21,16 +23,23 @@ function toText(value: unknown): string {
   return typeof value === 'object' ? JSON.stringify(value) : (value as string | number).toString();
 }
 
-const text: Storage = { type: new Utf8(), expected: 'text', convert: toText };
+const text: Storage = {
+  type: new Utf8(),
+  expected: 'text',
+  holds: (value) => typeof value === 'string',
+  convert: toText,
+};
 const storages: Partial<Record<RawType, Storage>> = {
   number: {
     type: new Float64(),
     expected: 'a number',
+    holds: Number.isFinite,
     convert: (value) => (Number.isFinite(Number(value)) ? Number(value) : undefined),
   },
   flag: {
     type: new Bool(),
     expected: 'a boolean, YES or NO',
+    holds: (value) => typeof value === 'boolean',
     convert: (value) => flags.get(toText(value).toLowerCase()),
   },
 };
@@ -44,27 +53,55 @@ export function invalidResult(kind: Kind, problem: string, cause?: unknown): Qua
   return new QuarrykitError('INVALID_QUERY_RESULT', `The connector's ${kind} query ${problem}.`, { cause });
 }
 
-function batchOf(kind: Kind, rows: readonly Row[]): RecordBatch {
-  const names = new Set<string>();
-  for (const row of rows) for (const name in row) names.add(name);
-  const columns = [...names].map((given) => {
+interface Column {
+  readonly given: string;
+  readonly name: string;
+  readonly storage: Storage | undefined;
+}
+
+function columnsOf(kind: Kind, names: Iterable<string>): Column[] {
+  return Array.from(names, (given) => {
     // Databases that fold unquoted names to upper case return them that way.
     const name = storageOf(kind, given.toLowerCase()) ? given.toLowerCase() : given;
     return { given, name, storage: storageOf(kind, name) };
   });
-  const converted = rows.map((row) => {
-    const result: Row = {};
-    for (const { given, name, storage } of columns) {
-      const value = row[given] ?? null;
-      result[name] = storage && value !== null ? storage.convert(value) : value;
-      if (result[name] === undefined) {
-        throw invalidResult(kind, `gave ${inspect(value)} as ${name}, which must be ${storage!.expected}`);
-      }
+}
+
+/** Whether every row has these columns, in this order, with nothing to rename or convert. */
+function areReady(rows: readonly Row[], columns: readonly Column[]): boolean {
+  for (const row of rows) {
+    let position = 0;
+    for (const name in row) {
+      const column = columns[position++];
+      const value = row[name];
+      if (name !== column?.name || (value != null && column.storage?.holds(value) === false)) return false;
     }
-    return result;
-  });
+  }
+  return true;
+}
+
+function converted(kind: Kind, row: Row, columns: readonly Column[]): Row {
+  const result: Row = {};
+  for (const { given, name, storage } of columns) {
+    const value = row[given] ?? null;
+    result[name] = storage && value !== null ? storage.convert(value) : value;
+    if (result[name] === undefined) {
+      throw invalidResult(kind, `gave ${inspect(value)} as ${name}, which must be ${storage!.expected}`);
+    }
+  }
+  return result;
+}
+
+function batchOf(kind: Kind, rows: readonly Row[]): RecordBatch {
+  let columns = columnsOf(kind, Object.keys(rows[0]!));
+  if (!areReady(rows, columns)) {
+    const names = new Set<string>();
+    for (const row of rows) for (const name in row) names.add(name);
+    columns = columnsOf(kind, names);
+    rows = rows.map((row) => converted(kind, row, columns));
+  }
   const declared = columns.flatMap(({ name, storage }) => (storage ? [[name, storage.type] as const] : []));
-  return batchFromRows(converted, { schema: Object.fromEntries(declared) });
+  return batchFromRows(rows, { schema: Object.fromEntries(declared) });
 }
 
 function isConforming(kind: Kind, batch: RecordBatch): boolean {

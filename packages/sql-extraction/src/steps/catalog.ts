@@ -132,6 +132,7 @@ export class Catalog {
     const identity = `${isFunction(row) ? 'function' : 'procedure'} ${pathOf(...place.slice(0, 2))}/${last}`;
     if (this.#routines.has(identity)) throw duplicate(place, 'overloads need their argument_types');
     this.#routines.add(identity);
+    if (row.warning) this.warnings.push(`${place.join('.')}: ${row.warning}`);
     const name = nameOf(last);
     const sharesName = segment(name) === last && this.#tables.get([place[0]!, place[1]!, name]) !== undefined;
     const links = { inSchema: this.#kinds.has('schema'), sharesName };

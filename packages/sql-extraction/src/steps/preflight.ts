@@ -172,7 +172,10 @@ export async function inspectSource(
     ...report,
     databases: inScope ? inScope.filter((name) => survey.get(name)) : undefined,
     schemas,
-    warnings: unmatched.map((pattern) => `"${pattern}" in the include filter matches nothing.`),
+    warnings: [
+      ...unmatched.map((pattern) => `"${pattern}" in the include filter matches nothing.`),
+      ...Object.values(checks).flatMap(({ warning }) => warning ?? []),
+    ],
   };
 }
 

@@ -1,1 +1,2 @@
 export { extractCatalog, type ExtractedCatalog } from './extract-catalog.js';
+export { checkConnector, type CheckConnectorOptions } from './check-connector.js';

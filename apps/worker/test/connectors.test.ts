@@ -1,0 +1,79 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { readEntities } from '@quarrykit/sql-extraction';
+import { programPath, startMysql, startTemporal } from '@quarrykit/test-servers';
+import { expect, onTestFinished, test } from 'vitest';
+import { startService } from './deployment.js';
+import { quarrykit, scratch } from './quarrykit.js';
+
+const example = fileURLToPath(new URL('../../../examples/duckdb-connector', import.meta.url));
+const shop = `
+  create table customer (id integer primary key);
+  create table sale (customer_id integer, foreign key (customer_id) references customer (id));
+  create view buyer as select customer_id from sale;`;
+const counts = { Database: 1, Schema: 1, Table: 2, View: 1, Process: 1, Column: 3 };
+
+async function extracted(args, options = undefined) {
+  const { code, stdout, stderr } = await quarrykit(['extract', ...args, '--json'], options);
+  expect(code, stderr).toBe(0);
+  return JSON.parse(stdout);
+}
+
+async function contentOf({ output }) {
+  const lines = [];
+  for await (const entities of readEntities(output)) {
+    lines.push(
+      ...entities.map((entity) =>
+        JSON.stringify(entity, (key, value) => (key.startsWith('lastSync') ? undefined : value)),
+      ),
+    );
+  }
+  return lines.sort();
+}
+
+test('sqlite: takes a path from where the command is run', async ({ skip }) => {
+  const [cwd, sqlite3] = [scratch(), programPath('sqlite') ?? skip()];
+  execFileSync(sqlite3, ['shop.db', shop], { cwd });
+  expect((await extracted(['sqlite:shop.db'], { cwd })).counts).toEqual(counts);
+});
+
+test('mysql:// and mariadb:// name the same connection', async ({ skip }) => {
+  const server = (await startMysql('mariadb')) ?? skip();
+  onTestFinished(() => server.stop());
+  server.sql(`create database shop; use shop; ${shop}`);
+  const [cwd, url] = [scratch(), server.url('shop')];
+  expect((await extracted([url], { cwd })).counts).toEqual(counts);
+  expect((await extracted([url.replace('mysql', 'mariadb')], { cwd })).changes).toEqual({
+    added: 0,
+    changed: 0,
+    removed: 0,
+  });
+});
+
+test('the example connector gives the same entities in this process and on Temporal', async ({ skip }) => {
+  const temporal = (await startTemporal()) ?? skip();
+  onTestFinished(() => temporal.stop());
+  const folder = scratch();
+  const [path, store] = [join(folder, 'shop.duckdb'), join(folder, 'store')];
+  const instance = await DuckDBInstance.create(path);
+  const connection = await instance.connect();
+  await connection.run(shop);
+  connection.closeSync();
+  instance.closeSync();
+
+  const shared = ['--store', store, '--connector', example];
+  const env = { QUARRYKIT_SECRET_KEY: randomBytes(32).toString('base64') };
+  const worker = await startService(['worker', '--temporal', temporal.address, ...shared], env);
+  onTestFinished(() => worker.stop());
+  const embedded = await extracted([`duckdb:${path}`, ...shared]);
+  const onTemporal = await extracted([`duckdb:${path}`, '--temporal', temporal.address, ...shared], { env });
+
+  expect([embedded.counts, onTemporal.counts]).toEqual([counts, counts]);
+  expect(await contentOf(onTemporal)).toEqual(await contentOf(embedded));
+  expect(await temporal.command('workflow', 'describe', '--workflow-id', onTemporal.workflowId)).toMatch(
+    /completed/i,
+  );
+});

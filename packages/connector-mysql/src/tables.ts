@@ -1,0 +1,61 @@
+import { rowsOf, type RawRow } from '@quarrykit/sql-extraction';
+import { readKeys } from './keys.js';
+import { partitioningOf, readPartitions } from './partitions.js';
+import type { MysqlSession } from './session.js';
+import * as sql from './sql.js';
+import { readViews } from './views.js';
+
+interface Table {
+  readonly name: string;
+  readonly type: string;
+  /** For a view, the word VIEW. For anything that the server cannot open, the reason. */
+  readonly comment: string | null;
+  readonly engine: string | null;
+  readonly rowCount: number | null;
+  readonly size: number | string | null;
+  readonly options: string | null;
+}
+
+const groupSize = 5000;
+
+const isView = ({ type }: Table): boolean => type.endsWith('VIEW');
+
+/** MariaDB also has tables that it calls `SYSTEM VERSIONED` and `SEQUENCE`. */
+function typeOf(table: Table): string {
+  const { type } = table;
+  if (type === 'BASE TABLE') return 'TABLE';
+  return isView(table) ? type : `${type} TABLE`;
+}
+
+function storageOf({ comment, engine, rowCount, size }: Table): Partial<RawRow<'table'>> {
+  if (engine === null) return { has_columns: false, warning: `The server cannot open it: ${comment ?? ''}` };
+  return { remarks: comment || null, row_count: rowCount, size_bytes: size === null ? null : Number(size) };
+}
+
+export async function* tables(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'table'>[]> {
+  const all = await rowsOf<Table>(session.query(sql.tables, [schema]));
+  if (all.length === 0) return;
+  all.sort((a, b) => (a.name < b.name ? -1 : 1));
+  const keysOf = await readKeys(session, schema);
+  const views = all.some(isView) ? await readViews(session, schema) : undefined;
+  const isPartitioned = all.some(({ options }) => options?.includes('partitioned'));
+  const partitions = isPartitioned ? await readPartitions(session, schema) : undefined;
+
+  const rowOf = (table: Table): RawRow<'table'> => {
+    const { name } = table;
+    const row = {
+      table_catalog: 'def',
+      table_schema: schema,
+      table_name: name,
+      table_type: typeOf(table),
+      engine: table.engine,
+      partitions: '',
+    };
+    if (isView(table)) return Object.assign(row, views?.get(name));
+    const keys = keysOf(name);
+    const parts = partitions?.get(name);
+    return Object.assign(row, storageOf(table), keys, parts && partitioningOf(parts, keys.primary_key));
+  };
+  for (let start = 0; start < all.length; start += groupSize)
+    yield all.slice(start, start + groupSize).map(rowOf);
+}

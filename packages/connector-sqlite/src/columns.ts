@@ -1,0 +1,78 @@
+import type { RawRow } from '@quarrykit/sql-extraction';
+import { listRelations, pagesOf, statementsOf } from './relations.js';
+import type { SqliteSession } from './session.js';
+import * as sql from './sql.js';
+
+interface Column {
+  readonly id: number;
+  readonly position: number;
+  readonly name: string;
+  readonly type?: string;
+  readonly isRequired?: number;
+  readonly default?: string | null;
+  /** The table's statement, if the column is generated. */
+  readonly generatedBy?: string | null;
+  readonly isRowId?: number | null;
+}
+
+type Size = readonly [length: number | null, precision: number | null, scale: number | null];
+
+/** The numbers in a declared type, such as `VARCHAR(20)` or `DECIMAL(6, 2)`. SQLite itself ignores them. */
+function sizeOf(type: string): Size {
+  const [, first, second] = /\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)/.exec(type) ?? [];
+  if (first && /char|clob|text|binary|blob/i.test(type)) return [Number(first), null, null];
+  if (first && /dec|num/i.test(type)) return [null, Number(first), Number(second ?? 0)];
+  return [null, null, null];
+}
+
+/**
+ * A view that calls a function of its own application, or has "text" in double quotes, works there but not here.
+ * Its statement still names its columns. One that has lost a table or a column works nowhere, and has none.
+ */
+export async function columnsInStatement(statement: string | undefined, fault: string): Promise<string[]> {
+  const lost = /^no such column: (.*)/s.exec(fault)?.[1];
+  const isBroken = lost ? !statement?.includes(`"${lost}"`) : fault.startsWith('no such table');
+  if (!statement || isBroken) return [];
+  return (await import('./statements.js')).viewColumns(statement) ?? [];
+}
+
+export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'column'>[]> {
+  const sizes = new Map<string, Size>();
+  for await (const { relations, rows, faults } of pagesOf<Column>(
+    session,
+    sql.columns,
+    await listRelations(session),
+  )) {
+    const found = [...rows];
+    for (const [id, fault] of faults) {
+      const names = await columnsInStatement((await statementsOf(session, id, id)).get(id), fault);
+      found.push(...names.map((name, index) => ({ id, name, position: index + 1 })));
+    }
+    const expressions = new Map<number, ReadonlyMap<string, string> | undefined>();
+    for (const { id, generatedBy } of rows) {
+      if (!generatedBy || expressions.has(id)) continue;
+      expressions.set(id, (await import('./statements.js')).tableDetails(generatedBy)?.expressions);
+    }
+
+    yield found.map((column) => {
+      const { id, name, type = '' } = column;
+      const size = sizes.get(type) ?? sizes.set(type, sizeOf(type)).get(type)!;
+      return {
+        table_catalog: session.fileName,
+        table_schema: 'main',
+        table_name: relations.get(id)!.name,
+        column_name: name,
+        ordinal_position: column.position,
+        data_type: type || null,
+        is_nullable: !column.isRequired && !column.isRowId,
+        column_default: column.default ?? null,
+        max_length: size[0],
+        numeric_precision: size[1],
+        numeric_scale: size[2],
+        is_auto_increment: Boolean(column.isRowId),
+        is_generated: Boolean(column.generatedBy),
+        generation_expression: expressions.get(id)?.get(name) ?? null,
+      };
+    });
+  }
+}

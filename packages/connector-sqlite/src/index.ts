@@ -1,0 +1,1 @@
+export { sqlite } from './connector.js';
