@@ -5,17 +5,25 @@ export class TextColumn {
   readonly bytes: Buffer;
   /** Row `i` runs from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array;
-  readonly #data: Data<Utf8>;
+  readonly #length: number;
+  readonly #nullCount: number;
+  readonly #validity: Uint8Array;
+  readonly #firstBit: number;
 
   constructor(batch: RecordBatch, name: string) {
-    this.#data = batch.getChild(name)!.data[0] as Data<Utf8>;
-    const { values, valueOffsets } = this.#data;
+    const data = batch.getChild(name)!.data[0] as Data<Utf8>;
+    const { values, valueOffsets } = data;
+    this.#length = data.length;
+    this.#nullCount = data.nullCount;
+    this.#validity = data.nullBitmap;
+    this.#firstBit = data.offset;
     this.bytes = Buffer.from(values.buffer, values.byteOffset, values.length);
     this.offsets = valueOffsets;
   }
 
   isNull(row: number): boolean {
-    return !this.#data.getValid(row);
+    const bit = this.#firstBit + row;
+    return this.#nullCount > 0 && (this.#validity[bit >> 3]! & (1 << (bit & 7))) === 0;
   }
 
   /** Empty for a null. */
@@ -35,13 +43,13 @@ export class TextColumn {
   /** For each row, the first row with the same text; -1 for a null. */
   firstOccurrences(): Int32Array {
     const { bytes, offsets } = this;
-    const { length, nullCount } = this.#data;
+    const [length, nullCount] = [this.#length, this.#nullCount];
     const firsts = new Int32Array(length).fill(-1);
     // An open-addressed table of rows, at most half full.
     const slots = new Int32Array(2 << (32 - Math.clz32(length - nullCount))).fill(-1);
     const mask = slots.length - 1;
     for (let row = 0; row < length && nullCount < length; row++) {
-      if (nullCount > 0 && this.isNull(row)) continue;
+      if (this.isNull(row)) continue;
       let hash = 0;
       for (let at = offsets[row]!, end = offsets[row + 1]!; at < end; at++)
         hash = Math.imul(hash ^ bytes[at]!, 0x1000193);

@@ -6,16 +6,20 @@ import type { RecordBatch } from 'apache-arrow';
 import type { Run, TransformBatch } from '../run/contract.js';
 import type { StepContext } from './context.js';
 
+/** Streams a chunk of a raw folder. It has at least the `columns` that are asked for. */
 export async function* readRawChunk(
-  { store, signal, logger }: StepContext,
+  { store, signal, logger, rawCache }: StepContext,
   run: Run,
-  { fileNames }: TransformBatch,
+  { fileNames, chunkStart }: TransformBatch,
   columns?: readonly string[],
 ): AsyncGenerator<RecordBatch> {
-  const folder = posix.dirname(fileNames[0]!);
+  const key = joinKey(run.outputPath, 'raw', fileNames[0]);
+  const path = posix.dirname(key);
+  const cached = fileNames.length === 1 && (await rawCache?.read(path, key, chunkStart, { signal }));
+  if (cached) return yield* cached;
   await using reader = new ParquetFileReader({
     store,
-    path: joinKey(run.outputPath, 'raw', folder),
+    path,
     fileNames: fileNames.map((name) => posix.basename(name)),
     dataframeType: DataframeType.arrow,
     columns,

@@ -3,6 +3,7 @@ import type { Connector } from '../connector/connector.js';
 import type { Run } from '../run/contract.js';
 import type { StoredArgs } from '../run/stored-args.js';
 import type { AddedKind } from './added-kinds.js';
+import type { RawCache } from './raw-cache.js';
 
 export interface StepSettings {
   readonly store: ObjectStore;
@@ -39,7 +40,7 @@ export interface Attempt {
   readonly logger?: Logger;
 }
 
-export type StepContext = StepSettings & Attempt;
+export type StepContext = StepSettings & Attempt & { readonly rawCache?: RawCache };
 
 export function connectorOf({ connectors }: StepSettings, run: Run): Connector {
   const connector = connectors.find(({ name }) => name === run.connector);

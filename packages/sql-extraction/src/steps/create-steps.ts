@@ -8,6 +8,7 @@ import { fetchKind } from './fetch.js';
 import { discardRun, writeManifest } from './finish.js';
 import { deleteNotes } from './notes.js';
 import { preflightCheck } from './preflight.js';
+import { RawCache } from './raw-cache.js';
 import { reconcile } from './reconcile.js';
 import { transformData } from './transform.js';
 import { discardUpload, uploadToAtlan } from './upload.js';
@@ -66,9 +67,10 @@ export function createSteps<Added>(
   const definitions = Object.entries({ ...standardSteps, ...custom } as StepDefinitions<
     Record<string, Step>
   >);
+  const rawCache = new RawCache(settings.store);
   const steps = definitions.map(([name, step]) => [
     name,
-    wrap(name, async (attempt, args) => step({ ...settings, ...attempt }, ...args)),
+    wrap(name, async (attempt, args) => step({ ...settings, ...attempt, rawCache }, ...args)),
   ]);
   return Object.fromEntries(steps) as Steps & Added;
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { takeRows } from '@quarrykit/io-core';
 import { ParquetFileWriter } from '@quarrykit/io-parquet';
 import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
@@ -6,6 +7,7 @@ import type { Run as RowRun } from '../raw/runs.js';
 import type { DatabaseFailure, FetchResult, Run } from '../run/contract.js';
 import { scopeOf } from '../scope.js';
 import { connectorOf, type StepContext } from './context.js';
+import { Fetched, RAW_FILE_ROWS } from './raw-cache.js';
 import { openOrRefusal, scan } from './scan.js';
 
 function indicesOf(runs: readonly RowRun[]): number[] {
@@ -23,9 +25,15 @@ export async function fetchKind(context: StepContext, run: Run, kind: Kind): Pro
   const readable = run.databases && new Set(run.databases);
   const isKept = ({ values }: RowRun): boolean => (readable?.has(values[0]!) ?? true) && scope.has(...values);
 
-  const options = { store, path: joinKey(run.outputPath, 'raw'), typename, signal, logger };
-  const { statistics, result } = await ParquetFileWriter.once(options, async (writer) => {
-    const tally = { fetched: 0, filtered: 0, failures: [] as DatabaseFailure[] };
+  const path = joinKey(run.outputPath, 'raw');
+  const options = { store, path, typename, chunkSize: RAW_FILE_ROWS, signal, logger };
+  const attempt = randomUUID();
+  const written = new Fetched();
+  const {
+    statistics,
+    result: { winner, ...result },
+  } = await ParquetFileWriter.once(options, async (writer) => {
+    const tally = { winner: attempt, fetched: 0, filtered: 0, failures: [] as DatabaseFailure[] };
     for (const database of run.databases ?? [undefined]) {
       const source = { connector, url: await context.resolveCredential(run.credentialGuid) };
       const opened = await openOrRefusal(source, database, signal);
@@ -45,8 +53,11 @@ export async function fetchKind(context: StepContext, run: Run, kind: Kind): Pro
         const keptRows = kept.reduce((sum, { start, end }) => sum + end - start, 0);
         tally.fetched += batch.numRows;
         tally.filtered += batch.numRows - keptRows;
-        if (keptRows > 0)
-          await writer.write(keptRows === batch.numRows ? batch : takeRows(batch, indicesOf(kept)));
+        if (keptRows > 0) {
+          const rows = keptRows === batch.numRows ? batch : takeRows(batch, indicesOf(kept));
+          written.add(rows);
+          await writer.write(rows);
+        }
         context.onProgress?.({ step: 'fetch', typename, count: tally.fetched - tally.filtered, done: false });
       }
       if (isListing) break;
@@ -61,6 +72,7 @@ export async function fetchKind(context: StepContext, run: Run, kind: Kind): Pro
       `The ${kind} fetch read ${result.fetched} rows and filtered out ${result.filtered}, but wrote ${totalRecordCount}.`,
     );
   }
+  if (winner === attempt) await context.rawCache?.remember(joinKey(path, typename), written, { signal });
   context.onProgress?.({ step: 'fetch', typename, count: totalRecordCount, done: true });
   return { kind, typename, totalRecordCount, chunkCount, partitions, ...result };
 }
