@@ -11,6 +11,10 @@ import { defineConnector, type Connector } from '@quarrykit/sql-extraction';
 /** The connectors that come with the command. Each loads its driver only when it connects. */
 export const connectors: readonly Connector[] = [postgres, mysql, sqlite];
 
+export function connectorNamed(among: readonly Connector[], named = ''): Connector | undefined {
+  return among.find(({ name, schemes }) => name === named || schemes?.includes(named));
+}
+
 /** A file, a package's folder, or a package installed where the command is run. */
 async function locate(specifier: string): Promise<string> {
   const { resolve: resolveModule } = await import('import-meta-resolve');

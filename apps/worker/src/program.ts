@@ -13,10 +13,12 @@ export const program = new Command('quarrykit')
 
 const storeOption = ['--store <store>', 'a folder or s3://bucket/prefix', './quarrykit-data'] as const;
 
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 const connectorOption = [
   '--connector <module>',
   'a file or package that exports your own connector; may be repeated',
-  (module: string, earlier: string[] = []): string[] => [...earlier, module],
+  repeated,
 ] as const;
 
 const uploadOption = ['--upload-to <store>', 'an upstream store to copy each finished run to'] as const;
@@ -85,6 +87,24 @@ onTemporal(program.command('worker'), usualTemporal)
   .option('--metrics <ip:port>', 'serve Prometheus metrics there, at /metrics')
   .option('--otlp <url>', 'send metrics to this OpenTelemetry collector instead, over gRPC')
   .action(lazily(() => import('./commands/worker.js')));
+
+onTemporal(program.command('serve'), usualTemporal)
+  .description('serve the HTTP API, behind the bearer token in QUARRYKIT_API_TOKEN or a new one')
+  .option(...storeOption)
+  .option(...connectorOption)
+  .option('--host <address>', 'the address to listen on', '127.0.0.1')
+  .option('--port <port>', 'the port to listen on', wholeNumber, 8000)
+  .option(
+    '--sqlite-folder <folder>',
+    'a folder in which callers may name SQLite files; may be repeated',
+    repeated,
+  )
+  .option(
+    '--allow-parameter <name>',
+    "a further key that callers may put in a credential's extra; may be repeated",
+    repeated,
+  )
+  .action(lazily(() => import('./commands/serve.js')));
 
 const runFolder = "a run's folder, as a path or s3:// URI";
 

@@ -1,6 +1,6 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { Connection, Connector, Metadata, SourceOptions } from '@quarrykit/sql-extraction';
-import { loadConnectors } from './connectors.js';
+import { connectorNamed, loadConnectors } from './connectors.js';
 import { credentialName, readCredential } from './credentials.js';
 import type { WorkflowConfig } from './workflow-config.js';
 
@@ -37,9 +37,8 @@ async function sourceIn(
       'Name a source, such as postgres://user:password@host/database, or give a --config with credentials.',
     );
   }
-  const named = connection.connection_qualified_name?.split('/')[1] ?? '';
-  const connector =
-    connectors.find(({ name, schemes }) => name === named || schemes?.includes(named)) ?? connectors[0]!;
+  const named = connection.connection_qualified_name?.split('/')[1];
+  const connector = connectorNamed(connectors, named) ?? connectors[0]!;
   return (await import('./workflow-config.js')).urlOfCredentials(
     connector.schemes?.[0] ?? connector.name,
     credentials,

@@ -10,7 +10,7 @@ import { readCredential } from './credentials.js';
 const shortestKey = 32;
 
 /** The first key seals. The others only open, so that keys can be changed without a stop. */
-function secretKeys(): Uint8Array[] {
+export function secretKeys(): Uint8Array[] {
   const keys = (process.env.QUARRYKIT_SECRET_KEY ?? '').split(',').filter(Boolean);
   if (keys.some((key) => key.trim().length < shortestKey)) {
     throw new QuarrykitError(
@@ -64,15 +64,20 @@ async function unseal(guid: string, sealed: string): Promise<string> {
   }
 }
 
+/** The URL of a named credential, or undefined if there is none of that name. */
+export function namedCredential(name: string): Promise<string | undefined> {
+  return readCredential(name).catch((error: unknown) => {
+    if (isQuarrykitError(error, 'CREDENTIAL_NOT_FOUND')) return undefined;
+    throw error;
+  });
+}
+
 /** The URL of a named credential, or else of a stored one. So nothing that is stored can stand in for a named one. */
 export async function resolveCredential(store: ObjectStore, guid: string): Promise<string> {
-  try {
-    return await readCredential(guid);
-  } catch (error) {
-    if (!isQuarrykitError(error, 'CREDENTIAL_NOT_FOUND')) throw error;
-    const { sealed, url } = (await stateStore(store, defaultApp).get('credentials', guid)) ?? {};
-    if (typeof sealed === 'string') return unseal(guid, sealed);
-    if (typeof url === 'string') return url;
-    throw error;
-  }
+  const named = await namedCredential(guid);
+  if (named !== undefined) return named;
+  const { sealed, url } = (await stateStore(store, defaultApp).get('credentials', guid)) ?? {};
+  if (typeof sealed === 'string') return unseal(guid, sealed);
+  // With neither, this fails and says where to put one.
+  return typeof url === 'string' ? url : readCredential(guid);
 }

@@ -64,15 +64,15 @@ export function urlOfCredentials(scheme: string, credentials: z.infer<typeof cre
   return `${scheme}://${login}@${server}/${encodeURIComponent(database)}${query.length > 0 ? '?' : ''}${query.join('&')}`;
 }
 
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')).join('; ');
+}
+
 export async function readWorkflowConfig(file: string): Promise<WorkflowConfig> {
   try {
     const result = workflowConfigShape.safeParse(parseJson(new TextDecoder().decode(await readFile(file))));
     if (result.success) return result.data;
-    throw new Error(
-      result.error.issues
-        .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
-        .join('; '),
-    );
+    throw new Error(describeIssues(result.error));
   } catch (error) {
     throw new QuarrykitError('INVALID_CONFIG', `The config ${file} cannot be used: ${messageOf(error)}.`);
   }

@@ -37,7 +37,7 @@ export type {
   Upload,
   WorkflowArgs,
 } from './run/contract.js';
-export { extract, preflight, type ExtractOptions, type SourceOptions } from './run/extract.js';
+export { checkLogin, extract, preflight, type ExtractOptions, type SourceOptions } from './run/extract.js';
 export { readManifest, type Manifest, type RunLocation } from './run/manifest.js';
 export {
   fetchAndTransform,

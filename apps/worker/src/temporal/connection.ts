@@ -53,8 +53,30 @@ export async function connectWith<C>(
   }
 }
 
-export async function connectClient(options: TemporalOptions): Promise<Client & AsyncDisposable> {
-  const connection = await connectWith((settings) => Connection.connect(settings), options);
+/** Connects now, or `lazily` at the first call. */
+export async function connectClient(
+  options: TemporalOptions,
+  { lazily = false } = {},
+): Promise<Client & AsyncDisposable> {
+  const connection = await connectWith(
+    async (settings) => (lazily ? Connection.lazy(settings) : Connection.connect(settings)),
+    options,
+  );
   const client = new Client({ connection, namespace: namespaceOf(options) });
   return Object.assign(client, { [Symbol.asyncDispose]: () => connection.close() });
+}
+
+const patienceMs = 5000;
+
+/** Fails soon when Temporal is away, where any other call would be retried for most of a minute. */
+export async function checkTemporal(client: Client): Promise<void> {
+  const { namespace } = client.options;
+  try {
+    await client.withDeadline(Date.now() + patienceMs, () =>
+      client.workflowService.describeNamespace({ namespace }),
+    );
+  } catch (cause) {
+    const problem = `Temporal does not answer for the namespace ${namespace}: ${messageOf(cause)}`;
+    throw new QuarrykitError('TEMPORAL_UNAVAILABLE', problem, { cause, retryable: true });
+  }
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { openStore, type Logger, type ObjectStore } from '@quarrykit/objectstore';
 import type { Connector } from '../connector/connector.js';
-import { sourceFor } from '../connector/source.js';
+import { addressOf, openSource, sourceFor } from '../connector/source.js';
 import type { Metadata } from '../scope.js';
 import type { AddedKind } from '../steps/added-kinds.js';
 import type { Progress } from '../steps/context.js';
@@ -59,6 +59,14 @@ const opened = (store: ObjectStore | string): ObjectStore =>
   typeof store === 'string' ? openStore(store) : store;
 
 const urlOf = async ({ url }: SourceOptions): Promise<string> => (typeof url === 'string' ? url : url());
+
+/** Logs in and hangs up. It throws what an extraction would, such as `LOGIN_FAILED`. */
+export async function checkLogin(options: SourceOptions): Promise<void> {
+  const { connector, signal = new AbortController().signal } = options;
+  const source = sourceFor([connector].flat(), await urlOf(options));
+  const open = await openSource(source, addressOf(source).database, signal);
+  await open[Symbol.asyncDispose]();
+}
 
 /** Logs in and reports what an extraction would cover. It writes nothing. A failed check is reported, not thrown. */
 export async function preflight(options: SourceOptions): Promise<PreflightReport> {

@@ -106,7 +106,10 @@ export async function scheduleExtraction(
       .catch((error: unknown) => {
         if (!(error instanceof ScheduleAlreadyRunning)) throw error;
         isNew = false;
-        return schedule.update((previous) => ({ ...previous, spec, action }));
+        return schedule.update((previous) => {
+          if (previous.action.taskQueue === action.taskQueue) return { ...previous, spec, action };
+          throw new Error(`${workflowId} is a schedule of another task queue`);
+        });
       });
   } catch (cause) {
     const problem = `The schedule "${cron}" could not be set: ${messageOf((cause as Error).cause ?? cause)}`;
