@@ -1,0 +1,1 @@
+export { writeIdsTables, type TablesOptions, type WrittenTable } from './write-tables.js';
