@@ -1,8 +1,19 @@
-export type { Context, ReadForm, ReadResult, TaskFunction, TaskInput, ValidateOptions, WriteDetachedOptions, WriteFileOptions, WriteIdsOptions, WriteOptions } from './context/context.js';
+export type {
+  Context,
+  ReadForm,
+  ReadResult,
+  TaskFunction,
+  TaskInput,
+  ValidateOptions,
+  WriteDetachedOptions,
+  WriteFileOptions,
+  WriteIdsOptions,
+  WriteOptions,
+} from './context/context.js';
 export { createContext, type ContextOptions } from './context/create-context.js';
 export type { LogEntry, TaskLogger } from './context/logger.js';
 export { Secrets, type SecretReference, type SecretSource } from './context/secrets.js';
-export { addRawFile, type RawFileOptions } from './lake/add-file.js';
+export { addRawFile, getFilePointer, type RawFileOptions } from './lake/add-file.js';
 export type { AttributeChanges, Attributes, Label, StoredLabel } from './lake/attributes.js';
 export type { Content } from './lake/content.js';
 export { findDocuments, type FindOptions, type FoundDocument, type IdsDocument } from './lake/documents.js';
@@ -16,5 +27,12 @@ export { IdsSchema } from './schema/ids-schema.js';
 export type { IdsLike, IdsName, IdsReference } from './schema/reference.js';
 export { generateTypes, type TypesOptions } from './schema/typescript.js';
 export { IdsValidationError, type Violation } from './schema/violations.js';
-export { failedOutcome, runTask, sweepTask, type RunOptions, type TaskFailure, type TaskOutcome } from './task/run-task.js';
+export {
+  failedOutcome,
+  runTask,
+  sweepTask,
+  type RunOptions,
+  type TaskFailure,
+  type TaskOutcome,
+} from './task/run-task.js';
 export { loadTask, type Task } from './task/task-folder.js';

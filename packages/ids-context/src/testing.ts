@@ -10,7 +10,8 @@ import { SchemaCatalog } from './schema/catalog.js';
 import { IdsReference } from './schema/reference.js';
 import { loadTask } from './task/task-folder.js';
 
-export interface TestOptions extends Attributes, Pick<ContextOptions, 'allowedIds' | 'orgSlug' | 'pipelineConfig'> {
+export interface TestOptions
+  extends Attributes, Pick<ContextOptions, 'allowedIds' | 'orgSlug' | 'pipelineConfig'> {
   /** The input file's content. */
   readonly content: Content;
   /** Default: `input`. */
@@ -36,7 +37,14 @@ export interface TestTask extends AsyncDisposable {
 
 /** The real context, over the memory store, with one input file in it. */
 export async function testContext(options: TestOptions): Promise<TestTask> {
-  const { content, fileName: path = 'input', taskFolder, store = memoryStore(), secrets = {}, schemas } = options;
+  const {
+    content,
+    fileName: path = 'input',
+    taskFolder,
+    store = memoryStore(),
+    secrets = {},
+    schemas,
+  } = options;
   const given = memoryStore();
   await given.put('input', chunksOf(content));
   for (const [name, schema] of Object.entries(schemas ?? {}))

@@ -17,6 +17,9 @@ export function printable(text: string): string {
   );
 }
 
+/** As `printable`, for a message that is a list. */
+export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n  ');
+
 export const formatCount = (count: number): string => count.toLocaleString('en');
 
 /** Such as `1 row` or `2,000 rows`. */

@@ -6,7 +6,10 @@ import type { FilePointer, FileReference } from '../lake/record.js';
 import type { Context } from './context.js';
 import type { Scope } from './scope.js';
 
-type Annotating = Pick<Context, 'updateMetadataTags' | 'addAttributes' | 'getLabels' | 'addLabels' | 'deleteLabels'>;
+type Annotating = Pick<
+  Context,
+  'updateMetadataTags' | 'addAttributes' | 'getLabels' | 'addLabels' | 'deleteLabels'
+>;
 
 export function annotating(lake: Lake, scope: Scope): Annotating {
   async function change(file: FileReference, changes: AttributeChanges): Promise<FilePointer> {
@@ -20,8 +23,11 @@ export function annotating(lake: Lake, scope: Scope): Annotating {
 
   return {
     updateMetadataTags: (file, changes) =>
-      scope.track(() => change(file, check(changesShape.omit({ labels: true }), changes, 'updateMetadataTags'))),
-    addAttributes: (file, changes) => scope.track(() => change(file, check(changesShape, changes, 'addAttributes'))),
+      scope.track(() =>
+        change(file, check(changesShape.omit({ labels: true }), changes, 'updateMetadataTags')),
+      ),
+    addAttributes: (file, changes) =>
+      scope.track(() => change(file, check(changesShape, changes, 'addAttributes'))),
     getLabels: async (file) => structuredClone([...(await lake.resolve(file)).labels]),
     addLabels: (file, labels) =>
       scope.track(async () => {
@@ -31,7 +37,9 @@ export function annotating(lake: Lake, scope: Scope): Annotating {
     deleteLabels: (file, labelIds) =>
       scope.track(async () => {
         const ids = check(z.array(z.string()), labelIds, 'deleteLabels');
-        return lake.relabel((await lake.resolve(file)).fileId, (known) => known.filter(({ id }) => !ids.includes(id)));
+        return lake.relabel((await lake.resolve(file)).fileId, (known) =>
+          known.filter(({ id }) => !ids.includes(id)),
+        );
       }),
   };
 }

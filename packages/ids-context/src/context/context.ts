@@ -89,8 +89,14 @@ export interface Context {
   /** Reading it fails with `NO_ALLOWED_IDS` if the function has no such list. */
   readonly allowedIds: AllowedIds;
 
-  readFile<Form extends ReadForm = 'body'>(file: FileReference, form?: Form | { readonly form?: Form }): Promise<ReadResult<Form>>;
-  readFile<Form extends ReadForm = 'body'>(options: { readonly file: FileReference; readonly form?: Form }): Promise<ReadResult<Form>>;
+  readFile<Form extends ReadForm = 'body'>(
+    file: FileReference,
+    form?: Form | { readonly form?: Form },
+  ): Promise<ReadResult<Form>>;
+  readFile<Form extends ReadForm = 'body'>(options: {
+    readonly file: FileReference;
+    readonly form?: Form;
+  }): Promise<ReadResult<Form>>;
   /** Writes `<org>/<source>/<category>/<input's path>/<fileName>`. IDS content is validated first, in any form. */
   writeFile(options: WriteFileOptions): Promise<FilePointer>;
   writeIds(options: WriteIdsOptions): Promise<FilePointer>;
@@ -106,7 +112,10 @@ export interface Context {
   getFileId(file: FileReference): Promise<string>;
   getFilePointer(fileId: string): Promise<FilePointer>;
   /** A URL that reads this version for `ttlSec`: up to 900, and 300 by default. Null unless the store is S3. */
-  getPresignedUrl(file: FileReference, ttlSec?: number | { readonly ttlSec?: number }): Promise<string | null>;
+  getPresignedUrl(
+    file: FileReference,
+    ttlSec?: number | { readonly ttlSec?: number },
+  ): Promise<string | null>;
 
   /** Gives a new version with the same bytes. Metadata and tags are merged, and null deletes a key. */
   updateMetadataTags(file: FileReference, changes: Omit<AttributeChanges, 'labels'>): Promise<FilePointer>;

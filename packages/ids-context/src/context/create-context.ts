@@ -55,13 +55,17 @@ const validateShape = z.strictObject({
   ignoreAllowedIds: z.boolean().optional(),
 });
 
-export const identityOf = (options: Partial<z.infer<typeof idsShape>>): z.infer<typeof idsShape> => check(idsShape, options, 'The task');
+export const identityOf = (options: Partial<z.infer<typeof idsShape>>): z.infer<typeof idsShape> =>
+  check(idsShape, options, 'The task');
 
 async function withSecrets(config: Readonly<JsonObject>, secrets: Secrets): Promise<JsonObject> {
   const resolved = structuredClone<JsonObject>(config);
   for (const [key, value] of Object.entries(config)) {
     if (!isSecretReference(value) || (resolved[key] = await secrets.get(value.ssm)) !== null) continue;
-    throw new QuarrykitError('SECRET_NOT_FOUND', `The setting "${key}" needs the secret "${value.ssm}", which is not set.`);
+    throw new QuarrykitError(
+      'SECRET_NOT_FOUND',
+      `The setting "${key}" needs the secret "${value.ssm}", which is not set.`,
+    );
   }
   return resolved;
 }
@@ -70,9 +74,14 @@ export async function buildContext(options: ContextOptions, lake: Lake, scope: S
   const { secrets = new Secrets(), schemas = new SchemaCatalog([options.store]), taskScript } = options;
   const identity = identityOf(options);
   const { orgSlug, pipelineId, workflowId, taskId } = identity;
-  const allowed = options.allowedIds === undefined ? undefined : new AllowedIds(options.allowedIds ?? [], orgSlug);
+  const allowed =
+    options.allowedIds === undefined ? undefined : new AllowedIds(options.allowedIds ?? [], orgSlug);
   const input = await lake.resolve(options.inputFile);
-  const logger = taskLogger({ traceId: input.metadata.ts_trace_id, taskId, workflowId }, secrets, options.onLog);
+  const logger = taskLogger(
+    { traceId: input.metadata.ts_trace_id, taskId, workflowId },
+    secrets,
+    options.onLog,
+  );
   const provenance = {
     ...{ ts_pipeline_id: pipelineId, ts_workflow_id: workflowId, ts_task_id: taskId },
     ...(taskScript && { ts_task_script: taskScript }),
@@ -96,7 +105,10 @@ export async function buildContext(options: ContextOptions, lake: Lake, scope: S
     },
     get allowedIds() {
       if (allowed) return allowed;
-      throw new QuarrykitError('NO_ALLOWED_IDS', 'This function has no allowedIds. List them in config.json.');
+      throw new QuarrykitError(
+        'NO_ALLOWED_IDS',
+        'This function has no allowedIds. List them in config.json.',
+      );
     },
     async getIds(...name) {
       const ids = name.length === 1 ? name[0] : { namespace: name[0], slug: name[1], version: name[2] };
@@ -104,23 +116,30 @@ export async function buildContext(options: ContextOptions, lake: Lake, scope: S
     },
     async validateIds(call) {
       const { data, ignoreAllowedIds, ...name } = check(validateShape, call, 'validateIds');
-      const named = (name.namespace ?? name.slug ?? name.version) === undefined ? undefined : (name as IdsName);
+      const named =
+        (name.namespace ?? name.slug ?? name.version) === undefined ? undefined : (name as IdsName);
       const ids = chooseIds(ignoreAllowedIds && named ? undefined : allowed, named);
       return (await schemas.get(ids, orgSlug)).validate(data);
     },
-    resolveSecret: async (value) => (isSecretReference(value) ? await secrets.get(value.ssm) : value) as never,
+    resolveSecret: async (value) =>
+      (isSecretReference(value) ? await secrets.get(value.ssm) : value) as never,
     getLogger: () => logger,
     raiseFatalError(message) {
       throw new QuarrykitError('TASK_FATAL', message);
     },
   };
   // So that spreading or logging a context neither throws nor makes a folder.
-  return Object.defineProperties(context, { allowedIds: { enumerable: false }, tmpDir: { enumerable: false } });
+  return Object.defineProperties(context, {
+    allowedIds: { enumerable: false },
+    tmpDir: { enumerable: false },
+  });
 }
 
 /** A context whose writes are published at once. Disposing of it deletes its temporary files. */
 export async function createContext(options: ContextOptions): Promise<Context & AsyncDisposable> {
   const scope = new Scope(options.signal);
   const lake = new Lake({ store: options.store, orgSlug: identityOf(options).orgSlug, signal: scope.signal });
-  return Object.assign(await buildContext(options, lake, scope), { [Symbol.asyncDispose]: () => scope.close() });
+  return Object.assign(await buildContext(options, lake, scope), {
+    [Symbol.asyncDispose]: () => scope.close(),
+  });
 }

@@ -14,7 +14,8 @@ export interface TaskLogger {
 }
 
 function fieldsOf(data: unknown): JsonObject {
-  if (data instanceof Error) return { level: 'error', message: data.message, errorType: data.name, exception: data.stack };
+  if (data instanceof Error)
+    return { level: 'error', message: data.message, errorType: data.name, exception: data.stack };
   return isObject(data) && !ArrayBuffer.isView(data) && !('toJSON' in data) ? data : { message: data };
 }
 

@@ -35,7 +35,9 @@ export function reading(lake: Lake, scope: Scope): Reading {
 
   async function readFile(first: unknown, second?: unknown): Promise<unknown> {
     const { file, ...options } =
-      isObject(first) && 'file' in first ? first : { ...(isObject(second) ? second : { form: second }), file: first };
+      isObject(first) && 'file' in first
+        ? first
+        : { ...(isObject(second) ? second : { form: second }), file: first };
     const { form } = check(formShape, options, 'readFile');
     const record = await lake.resolve(file as FileReference);
     return {

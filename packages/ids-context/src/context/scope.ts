@@ -44,7 +44,9 @@ export class Scope {
   }
 
   async close(): Promise<void> {
-    this.#end.abort(new QuarrykitError('TASK_ENDED', 'The task has ended, and its context with it. Await each call.'));
+    this.#end.abort(
+      new QuarrykitError('TASK_ENDED', 'The task has ended, and its context with it. Await each call.'),
+    );
     for (const stream of this.#streams) stream.destroy();
     await Promise.allSettled(this.#writes);
     if (this.#tmpDir) await rm(this.#tmpDir, { recursive: true, force: true, maxRetries: 3 });

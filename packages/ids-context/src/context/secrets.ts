@@ -34,7 +34,10 @@ export class Secrets {
     if (!secret) return secret ?? null;
     for (const spelling of spellingsOf(secret)) this.#spellings.add(spelling);
     const longestFirst = [...this.#spellings].sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp(longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+    this.#pattern = new RegExp(
+      longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'),
+      'g',
+    );
     return secret;
   }
 
@@ -48,6 +51,8 @@ export class Secrets {
     if (typeof value === 'number') return this.#spellings.has(String(value)) ? '[redacted]' : value;
     if (Array.isArray(value)) return value.map((item) => this.redactJson(item));
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.redact(key), this.redactJson(item)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [this.redact(key), this.redactJson(item)]),
+    );
   }
 }

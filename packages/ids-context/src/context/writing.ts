@@ -54,14 +54,19 @@ interface Output extends z.infer<typeof common> {
   readonly parent: Pick<FileRecord, 'metadata' | keyof typeof NO_ATTRIBUTES>;
 }
 
-export function writing(setting: WritingSetting): Pick<Context, 'writeFile' | 'writeIds' | 'writeDetachedFile'> {
+export function writing(
+  setting: WritingSetting,
+): Pick<Context, 'writeFile' | 'writeIds' | 'writeDetachedFile'> {
   const { lake, scope, input, provenance } = setting;
   const place = parseKey(input.fileKey)!;
   const keyBelowInput = (category: FileCategory, name: string): string =>
     formatKey({ ...place, category, path: `${place.path}/${checkFileName(name)}` });
 
   /** What is validated is what is stored: an object goes through its JSON text like any other content. */
-  async function putDocument({ content, gzipCompressLevel }: Output, reference: IdsReference): Promise<Pick<FileRecord, 'bytes' | 'schema'>> {
+  async function putDocument(
+    { content, gzipCompressLevel }: Output,
+    reference: IdsReference,
+  ): Promise<Pick<FileRecord, 'bytes' | 'schema'>> {
     const spelled = isContent(content) ? undefined : toJsonText(content);
     const schema = await setting.schemaOf(reference);
     const { text, value } = isContent(content)
@@ -102,7 +107,8 @@ export function writing(setting: WritingSetting): Pick<Context, 'writeFile' | 'w
   function call(describe: (options: unknown) => Output): (options: unknown) => Promise<FilePointer> {
     return (options) => {
       // A stream that fails before it is read would otherwise take the process down. Reading it gives the error.
-      if (isObject(options) && options.content instanceof Readable) options.content.on('error', () => undefined);
+      if (isObject(options) && options.content instanceof Readable)
+        options.content.on('error', () => undefined);
       return scope.track(async () => write(describe(options)));
     };
   }
@@ -117,7 +123,10 @@ export function writing(setting: WritingSetting): Pick<Context, 'writeFile' | 'w
     writeIds: call((options) => {
       const { contentObj, fileSuffix, fileCategory, ids, ...rest } = check(idsShape, options, 'writeIds');
       const reference = setting.choose(ids ?? undefined);
-      const fileKey = keyBelowInput(fileCategory, `${reference.namespace}-${reference.slug}-${checkFileName(fileSuffix)}`);
+      const fileKey = keyBelowInput(
+        fileCategory,
+        `${reference.namespace}-${reference.slug}-${checkFileName(fileSuffix)}`,
+      );
       return { ...rest, content: contentObj, fileKey, reference, parent: input };
     }),
     writeDetachedFile: call((options) => {

@@ -4,10 +4,12 @@ import { check } from '../arguments.js';
 import { attributeFields, type Attributes } from './attributes.js';
 import { formatKey } from './keys.js';
 import { Lake } from './lake.js';
-import type { FilePointer } from './record.js';
+import type { FilePointer, FileReference } from './record.js';
 
 export const slugShape = z.string().regex(/^[a-z\d][a-z\d-]*$/, 'must be lower-case letters, digits and "-"');
-export const sourceShape = z.string().regex(/^\w[\w .-]*$/, 'must be letters, digits, spaces, "-", "_" and "."');
+export const sourceShape = z
+  .string()
+  .regex(/^\w[\w .-]*$/, 'must be letters, digits, spaces, "-", "_" and "."');
 export const orgShape = slugShape.default('local');
 
 export interface RawFileOptions extends Attributes {
@@ -39,4 +41,13 @@ export async function addRawFile(options: RawFileOptions): Promise<FilePointer> 
   const lake = new Lake({ store, orgSlug, signal });
   const fileKey = formatKey({ orgSlug, sourceId, category: 'RAW', path });
   return lake.pointerTo(await lake.ingest(from, fileKey, attributes, sourceType));
+}
+
+/** The pointer to a file of the store. One that another tool put at its key gets its first version here. */
+export async function getFilePointer(
+  file: FileReference,
+  { store, orgSlug, signal }: Pick<RawFileOptions, 'store' | 'orgSlug' | 'signal'>,
+): Promise<FilePointer> {
+  const lake = new Lake({ store, signal, orgSlug: check(orgShape, orgSlug, 'orgSlug') });
+  return lake.pointerTo(await lake.resolve(file));
 }

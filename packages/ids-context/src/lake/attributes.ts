@@ -48,7 +48,8 @@ const MAX_ENCODED = 1536;
 
 /** A label's id follows from its text, so adding one twice changes nothing. */
 export function withLabels(known: readonly StoredLabel[], added: readonly Label[]): StoredLabel[] {
-  const idOf = ({ name, value }: Label): string => createHash('sha256').update(`${name}\n${value}`).digest('hex').slice(0, 16);
+  const idOf = ({ name, value }: Label): string =>
+    createHash('sha256').update(`${name}\n${value}`).digest('hex').slice(0, 16);
   const all = [...known, ...added.map((label) => ({ id: idOf(label), ...label }))];
   return [...new Map(all.map((label) => [label.id, label])).values()];
 }
@@ -64,7 +65,9 @@ export function encodedAttributes({ customMetadata, customTags }: StoredAttribut
 export function merged(known: StoredAttributes, changes: AttributeChanges): StoredAttributes {
   const entries = Object.entries({ ...known.customMetadata, ...changes.customMetadata });
   const result = {
-    customMetadata: Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== null)),
+    customMetadata: Object.fromEntries(
+      entries.filter((entry): entry is [string, string] => entry[1] !== null),
+    ),
     customTags: [...new Set([...known.customTags, ...(changes.customTags ?? [])])].sort(),
     labels: withLabels(known.labels, changes.labels ?? []),
   };

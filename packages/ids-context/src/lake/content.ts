@@ -20,7 +20,10 @@ function bytesOf(chunk: unknown): Uint8Array {
   if (typeof chunk === 'string') return Buffer.from(chunk);
   if (chunk instanceof ArrayBuffer) return new Uint8Array(chunk);
   if (ArrayBuffer.isView(chunk)) return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-  throw new QuarrykitError('INVALID_ARGUMENT', `A stream must give text or bytes, not a value of type ${typeof chunk}.`);
+  throw new QuarrykitError(
+    'INVALID_ARGUMENT',
+    `A stream must give text or bytes, not a value of type ${typeof chunk}.`,
+  );
 }
 
 export async function* chunksOf(content: Content): AsyncGenerator<Uint8Array> {
@@ -28,7 +31,10 @@ export async function* chunksOf(content: Content): AsyncGenerator<Uint8Array> {
   else for await (const chunk of content) yield bytesOf(chunk);
 }
 
-async function* through(source: AsyncIterable<Uint8Array>, transform: () => Transform): AsyncGenerator<Uint8Array> {
+async function* through(
+  source: AsyncIterable<Uint8Array>,
+  transform: () => Transform,
+): AsyncGenerator<Uint8Array> {
   // A failure anywhere destroys the transform, and so reaches whoever reads it.
   yield* pipeline(source, transform(), () => undefined) as AsyncIterable<Uint8Array>;
 }

@@ -39,7 +39,10 @@ export interface FindOptions {
 }
 
 /** The store that tasks have written to, at or above a location, and the location's key in it. */
-async function enclosingStore(location: string, options?: StoreOptions): Promise<[ObjectStore, string] | undefined> {
+async function enclosingStore(
+  location: string,
+  options?: StoreOptions,
+): Promise<[ObjectStore, string] | undefined> {
   const parts = location.split(/[/\\]/);
   for (let count = parts.length; count > (location.includes('://') ? 2 : 1); count--) {
     const store = openStore(parts.slice(0, count).join('/'), options);
@@ -60,7 +63,10 @@ function nameIn(data: unknown, file: string): IdsName {
 }
 
 /** The documents at paths or URIs, each once: a file, the `.json` files of a folder, or the IDS files of a store. */
-export async function findDocuments(locations: readonly string[], options: FindOptions = {}): Promise<FoundDocument[]> {
+export async function findDocuments(
+  locations: readonly string[],
+  options: FindOptions = {},
+): Promise<FoundDocument[]> {
   const { schema: given, storeOptions, signal } = options;
   const found = new Map<string, FoundDocument>();
   const kept = new Map<string, Promise<IdsSchema>>();
@@ -72,7 +78,8 @@ export async function findDocuments(locations: readonly string[], options: FindO
     const catalog = given instanceof SchemaCatalog ? given : lake && new SchemaCatalog([store]);
 
     const recordOf = async (key: string): Promise<FileRecord | undefined> => {
-      const latest = lake && ((await getJson(store, bookkeeping.latest(key), { signal })) as Latest | undefined);
+      const latest =
+        lake && ((await getJson(store, bookkeeping.latest(key), { signal })) as Latest | undefined);
       return latest && ((await getJson(store, bookkeeping.record(latest.fileId), { signal })) as FileRecord);
     };
     const schemaOf = async (data: unknown, file: string, record?: FileRecord): Promise<IdsSchema> => {
@@ -83,21 +90,34 @@ export async function findDocuments(locations: readonly string[], options: FindO
         return kept.get(key)!;
       }
       if (catalog) return catalog.get(nameIn(data, file));
-      throw new QuarrykitError('IDS_NOT_FOUND', `${file} is not in a store that tasks wrote to. Give its schema, with --schema.`);
+      throw new QuarrykitError(
+        'IDS_NOT_FOUND',
+        `${file} is not in a store that tasks wrote to. Give its schema, with --schema.`,
+      );
     };
     const read = async (key: string): Promise<IdsDocument> => {
       const file = store.locate(key);
       const [info, record] = await Promise.all([store.head(key, { signal }), recordOf(key)]);
       const contentEncoding = key.endsWith('.json.gz') ? 'gzip' : info?.contentEncoding;
       const { value: data } = await readJson(decoded(store, { key, contentEncoding }, { signal }), file);
-      return { data, file, schema: await schemaOf(data, file, record), sourceFile: record?.metadata.ts_source_file_key };
+      return {
+        data,
+        file,
+        schema: await schemaOf(data, file, record),
+        sourceFile: record?.metadata.ts_source_file_key,
+      };
     };
 
     const isDocument = (key: string): boolean =>
-      lake ? parseKey(key)?.category === 'IDS' : /\.json(\.gz)?$/i.test(key) && !/\/[._]/.test(key.slice(prefix.length));
+      lake
+        ? parseKey(key)?.category === 'IDS'
+        : /\.json(\.gz)?$/i.test(key) && !/\/[._]/.test(key.slice(prefix.length));
     const isFile = prefix !== '' && (await store.head(prefix, { signal })) !== undefined;
-    const keys = isFile ? [prefix] : (await listObjects(store, prefix, { signal })).map(({ key }) => key).filter(isDocument);
-    if (keys.length === 0) throw new QuarrykitError('NOT_FOUND', `There are no IDS documents at ${location}. Check the path.`);
+    const keys = isFile
+      ? [prefix]
+      : (await listObjects(store, prefix, { signal })).map(({ key }) => key).filter(isDocument);
+    if (keys.length === 0)
+      throw new QuarrykitError('NOT_FOUND', `There are no IDS documents at ${location}. Check the path.`);
     for (const key of keys) found.set(store.locate(key), { file: store.locate(key), read: () => read(key) });
   }
   return [...found.values()];

@@ -13,7 +13,8 @@ export interface KeyParts {
 }
 
 export function parseKey(key: string): KeyParts | undefined {
-  const [, orgSlug, sourceId, category, path] = /^([^/]+)\/([^/]+)\/(RAW|IDS|PROCESSED|TMP)\/(.+)$/s.exec(key) ?? [];
+  const [, orgSlug, sourceId, category, path] =
+    /^([^/]+)\/([^/]+)\/(RAW|IDS|PROCESSED|TMP)\/(.+)$/s.exec(key) ?? [];
   return path ? ({ orgSlug, sourceId, category, path } as KeyParts) : undefined;
 }
 

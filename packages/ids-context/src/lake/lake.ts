@@ -16,7 +16,13 @@ import type { IdsSchema } from '../schema/ids-schema.js';
 import { merged, NO_ATTRIBUTES, type Attributes, type StoredLabel } from './attributes.js';
 import { decoded, gzipped } from './content.js';
 import { bookkeeping, parseKey } from './keys.js';
-import { referenceShape, type FilePointer, type FileRecord, type FileReference, type Latest } from './record.js';
+import {
+  referenceShape,
+  type FilePointer,
+  type FileRecord,
+  type FileReference,
+  type Latest,
+} from './record.js';
 
 export interface LakeOptions {
   readonly store: ObjectStore;
@@ -66,7 +72,11 @@ export class Lake {
   }
 
   /** Stores bytes for a version to come. They are gzipped only where the store can say so. */
-  async putBytes(chunks: AsyncIterable<Uint8Array>, gzipLevel: number, contentType?: string): Promise<FileRecord['bytes']> {
+  async putBytes(
+    chunks: AsyncIterable<Uint8Array>,
+    gzipLevel: number,
+    contentType?: string,
+  ): Promise<FileRecord['bytes']> {
     const key = `${this.#holdIn ?? bookkeeping.bytes()}/${randomUUID()}`;
     const contentEncoding = gzipLevel > 0 && this.store.keepsContentHeaders ? 'gzip' : undefined;
     const body = contentEncoding ? gzipped(chunks, gzipLevel) : chunks;
@@ -102,7 +112,12 @@ export class Lake {
   }
 
   /** Takes in a file from anywhere as a version of `fileKey`, unless it is the one that was taken last time. */
-  async ingest(from: ObjectLocation, fileKey: string, attributes: Attributes, sourceType?: string): Promise<FileRecord> {
+  async ingest(
+    from: ObjectLocation,
+    fileKey: string,
+    attributes: Attributes,
+    sourceType?: string,
+  ): Promise<FileRecord> {
     const location = from.store.locate(from.key);
     const info = await from.store.head(from.key, this.#call);
     if (!info) throw new QuarrykitError('NOT_FOUND', `There is no file at ${location}. Check the path.`);
@@ -116,7 +131,11 @@ export class Lake {
     const fileId = randomUUID();
     const bytes = { key: `${bookkeeping.bytes()}/${fileId}`, contentEncoding: info.contentEncoding };
     await this.#copy(from, bytes.key);
-    const metadata = { ts_trace_id: fileId, ts_source_type: sourceType ?? 'unknown', ts_source_name: parseKey(fileKey)!.sourceId };
+    const metadata = {
+      ts_trace_id: fileId,
+      ts_source_type: sourceType ?? 'unknown',
+      ts_source_name: parseKey(fileKey)!.sourceId,
+    };
     const record = { fileId, fileKey, bytes, origin, metadata, ...stated };
     if (!isInPlace) await this.publish([record]);
     else {
@@ -127,7 +146,10 @@ export class Lake {
   }
 
   /** Changes a version's labels, losing none that others set meanwhile. */
-  async relabel(fileId: string, change: (labels: readonly StoredLabel[]) => StoredLabel[]): Promise<StoredLabel[]> {
+  async relabel(
+    fileId: string,
+    change: (labels: readonly StoredLabel[]) => StoredLabel[],
+  ): Promise<StoredLabel[]> {
     const held = this.held.get(fileId);
     if (held) {
       const labels = change(held.labels);
@@ -152,7 +174,10 @@ export class Lake {
     const owner = parseKey(fileKey)?.orgSlug;
     if (owner === this.orgSlug) return fileKey;
     throw owner === undefined
-      ? new QuarrykitError('INVALID_PATH', `${fileKey} is not a file's key: <org>/<source>/<CATEGORY>/<path>.`)
+      ? new QuarrykitError(
+          'INVALID_PATH',
+          `${fileKey} is not a file's key: <org>/<source>/<CATEGORY>/<path>.`,
+        )
       : new QuarrykitError(
           'FILE_FORBIDDEN',
           `${fileKey} belongs to the organisation "${owner}", and this task runs as "${this.orgSlug}". Set orgSlug, or --org.`,

@@ -12,7 +12,8 @@ export interface FilePointer {
 }
 
 /** A pointer, a bare `{ fileId }`, or a `fileKey` without a `version`, which means the latest. */
-export type FileReference = Partial<FilePointer> & ({ readonly fileId: string } | { readonly fileKey: string });
+export type FileReference = Partial<FilePointer> &
+  ({ readonly fileId: string } | { readonly fileKey: string });
 
 export const referenceShape = z
   .object(

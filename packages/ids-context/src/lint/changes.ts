@@ -19,7 +19,8 @@ function* differences(before: SchemaNode, after: SchemaNode): Generator<[SchemaN
   for (const [key, child] of before.properties) if (!after.properties.has(key)) yield [child, 'was removed'];
   for (const [key, child] of after.properties) {
     const earlier = before.properties.get(key);
-    if (earlier && after.required.includes(key) && !before.required.includes(key)) yield [child, 'became required'];
+    if (earlier && after.required.includes(key) && !before.required.includes(key))
+      yield [child, 'became required'];
     yield* earlier ? differences(earlier, child) : [[child, 'was added'] as [SchemaNode, string]];
   }
   if (before.items && after.items) yield* differences(before.items, after.items);
@@ -30,7 +31,11 @@ export function* changeFindings(before: Edition, after: Edition): Findings {
   for (const key of ['@idsNamespace', '@idsType']) {
     const was = constantOf(before.root, key);
     if (was !== undefined && was !== constantOf(after.root, key))
-      yield fault('other-ids', { path: `/${key}` }, `is "${was}" in the earlier schema, so that is another IDS`);
+      yield fault(
+        'other-ids',
+        { path: `/${key}` },
+        `is "${was}" in the earlier schema, so that is another IDS`,
+      );
   }
   const [from = '', to = ''] = [before, after].map(({ root }) => constantOf(root, '@idsVersion'));
   const release = (version: string): string => version.replace(/-.*/, '');

@@ -25,11 +25,16 @@ function* standardArray(array: SchemaNode, fields: Record<string, string>): Find
   }
   for (const [path, form] of Object.entries(fields)) {
     const type = form.replace(/\W/g, '');
-    const field = path.split('/').reduce<SchemaNode | undefined>((node, key) => node?.properties.get(key), item);
-    if (form.includes('!') && !item.required.includes(path)) yield fault('standard-shape', item, `must require ${path}`);
+    const field = path
+      .split('/')
+      .reduce<SchemaNode | undefined>((node, key) => node?.properties.get(key), item);
+    if (form.includes('!') && !item.required.includes(path))
+      yield fault('standard-shape', item, `must require ${path}`);
     if (!field) continue;
-    if (field.type?.replace('integer', 'number') !== type) yield fault('standard-shape', field, `must have the type ${type}`);
-    if (form.includes('?') && !field.types.includes('null')) yield fault('standard-shape', field, 'must allow null');
+    if (field.type?.replace('integer', 'number') !== type)
+      yield fault('standard-shape', field, `must have the type ${type}`);
+    if (form.includes('?') && !field.types.includes('null'))
+      yield fault('standard-shape', field, 'must allow null');
   }
 }
 
@@ -39,9 +44,13 @@ export function* conventionFindings(root: SchemaNode): Findings {
     const parent = node.path.split('/').findLast((key) => key !== '*');
     for (const [key, child] of node.properties) {
       const isExempt = key.startsWith('@') || (parent === 'pointer' && ['fileId', 'fileKey'].includes(key));
-      if (!isExempt && !/^[a-z\d]+(_[a-z\d]+)*$/.test(key)) yield fault('snake-case', child, 'must be in snake_case');
+      if (!isExempt && !/^[a-z\d]+(_[a-z\d]+)*$/.test(key))
+        yield fault('snake-case', child, 'must be in snake_case');
       if (parent && key.startsWith(`${parent}_`))
-        yield { ...fault('parent-prefix', child, `repeats the name of its parent, ${parent}`), severity: 'warning' };
+        yield {
+          ...fault('parent-prefix', child, `repeats the name of its parent, ${parent}`),
+          severity: 'warning',
+        };
     }
   }
   for (const [key, fields] of Object.entries(STANDARD_ARRAYS)) {

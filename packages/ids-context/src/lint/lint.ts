@@ -55,6 +55,8 @@ export function lintIds(artifact: IdsArtifact, earlier?: IdsArtifact): Finding[]
     ...conventionFindings(root),
     ...usageFindings(artifact),
     ...(athena === undefined ? [] : athenaFindings(root, athena)),
-    ...(earlier ? changeFindings({ root: expand(earlier.schema), athena: earlier.athena }, { root, athena }) : []),
+    ...(earlier
+      ? changeFindings({ root: expand(earlier.schema), athena: earlier.athena }, { root, athena })
+      : []),
   ];
 }

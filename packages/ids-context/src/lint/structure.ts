@@ -1,10 +1,14 @@
 /** The rules that hold for every IDS. */
-import { constantOf, nestingOf, sqlName, walk, type SchemaNode } from '../schema/nodes.js';
+import { constantOf, JSON_TYPES, nestingOf, sqlName, walk, type SchemaNode } from '../schema/nodes.js';
 import { VERSION } from '../schema/reference.js';
 import { fault, type Findings } from './finding.js';
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 const PRIMITIVES = ['string', 'number', 'integer', 'boolean'];
+
+/** One whose type is missing or misspelt is still held to the rules for objects. */
+const isObjectNode = ({ types, properties }: SchemaNode): boolean =>
+  types.includes('object') || (properties.size > 0 && !types.some((type) => JSON_TYPES.includes(type)));
 
 function* identity(root: SchemaNode): Findings {
   if (root.type !== 'object') yield fault('root', root, 'must have the type object');
@@ -17,23 +21,30 @@ function* identity(root: SchemaNode): Findings {
     else if (key === '@idsVersion' && !VERSION.test(value))
       yield fault('identity', place, 'must be "v" and a semantic version, such as v1.0.0');
     if (!root.required.includes(key)) yield fault('identity', place, 'must be required');
-    parts.push(value);
+    parts.push(value ?? `<${key}>`);
   }
   const id = `https://ids.tetrascience.com/${parts.join('/')}/schema.json`;
-  if (!parts.includes(undefined) && root.keywords.$id !== id) yield fault('id', root, `$id must be ${id}`);
+  if (root.keywords.$id !== id) yield fault('id', root, `$id must be ${id}`);
 }
 
 function* typing(node: SchemaNode): Findings {
   const { types, type = '', keywords, unexpanded } = node;
   const isPrimitive = PRIMITIVES.includes(type);
-  if (unexpanded) yield fault('ref', node, `${unexpanded} cannot be expanded: it is circular, or not in this file`);
+  if (unexpanded)
+    yield fault('ref', node, `${unexpanded} cannot be expanded: it is circular, or not in this file`);
   else if (types.length === 0) yield fault('type', node, 'must have a type');
+  for (const unknown of types.filter((each) => !JSON_TYPES.includes(each)))
+    yield fault('unknown-type', node, `has the type "${unknown}", which JSON Schema does not have`);
   if (types.length > 1 && !isPrimitive)
-    yield fault('union', node, `is ${types.join(' or ')}, but the only union allowed is one primitive and null`);
+    yield fault(
+      'union',
+      node,
+      `is ${types.join(' or ')}, but the only union allowed is one primitive and null`,
+    );
   if (type === 'array' && !node.items) yield fault('type', node, 'must have items, with a type');
   if ('const' in keywords && (!isPrimitive || types.length > 1))
     yield fault('const', node, 'has a const, so its type must be one primitive, without null');
-  if (!types.includes('object') && 'additionalProperties' in keywords)
+  if (!isObjectNode(node) && 'additionalProperties' in keywords)
     yield fault('additional-properties', node, 'is not an object, so it must not have additionalProperties');
 }
 
@@ -70,15 +81,20 @@ function* flattened(row: SchemaNode, table: readonly string[], tables: Map<strin
 
 function* datacubes(cubes: SchemaNode): Findings {
   function* members(node: SchemaNode, keys: readonly string[]): Findings {
-    for (const key of keys) if (!node.items?.properties.has(key)) yield fault('datacube', node, `its items must define ${key}`);
+    for (const key of keys)
+      if (!node.items?.properties.has(key)) yield fault('datacube', node, `its items must define ${key}`);
   }
   const parts = ['name', 'measures', 'dimensions'];
   yield* members(cubes, parts);
   for (const key of parts)
-    if (cubes.items && !cubes.items.required.includes(key)) yield fault('datacube', cubes.items, `must require ${key}`);
+    if (cubes.items && !cubes.items.required.includes(key))
+      yield fault('datacube', cubes.items, `must require ${key}`);
 
   const [measures, dimensions] = ['measures', 'dimensions'].map((key) => cubes.items?.properties.get(key));
-  for (const [list, data] of [[measures, 'value'], [dimensions, 'scale']] as const) {
+  for (const [list, data] of [
+    [measures, 'value'],
+    [dimensions, 'scale'],
+  ] as const) {
     if (!list) continue;
     const { minItems = 0, maxItems } = list.keywords;
     if (minItems !== maxItems || minItems === 0)
@@ -100,7 +116,7 @@ export function* structureFindings(root: SchemaNode): Findings {
   yield* identity(root);
   for (const node of walk(root)) {
     yield* typing(node);
-    if (node.types.includes('object')) yield* object(node);
+    if (isObjectNode(node)) yield* object(node);
   }
   yield* flattened(root, [], new Map());
   const cubes = root.properties.get('datacubes');

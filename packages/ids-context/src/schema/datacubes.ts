@@ -4,14 +4,23 @@ import type { Violation } from './violations.js';
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const fieldOf = (value: unknown, key: string): unknown => (isObject(value) ? value[key] : undefined);
 
-function checkNesting(value: unknown, shape: number[], depth: number, path: string, found: Violation[]): void {
+function checkNesting(
+  value: unknown,
+  shape: number[],
+  depth: number,
+  path: string,
+  found: Violation[],
+): void {
   const length = shape[depth]!;
   if (!Array.isArray(value)) {
     found.push({ path, message: `must be an array, for dimension ${depth}` });
     return;
   }
   if (value.length !== length)
-    found.push({ path, message: `has ${value.length} items, but the scale of dimension ${depth} has ${length}` });
+    found.push({
+      path,
+      message: `has ${value.length} items, but the scale of dimension ${depth} has ${length}`,
+    });
   if (depth + 1 < shape.length) {
     for (let index = 0; index < value.length; index++)
       checkNesting(value[index], shape, depth + 1, `${path}/${index}`, found);
@@ -32,7 +41,8 @@ export function datacubeViolations(document: unknown): Violation[] {
       const path = `/datacubes/${cubeIndex}/measures/${index}/value`;
       if (value === undefined) continue;
       if (shape.length > 0) checkNesting(value, shape, 0, path, found);
-      else if (listOf(value).length > 0) found.push({ path, message: 'has values, but the cube has no dimensions' });
+      else if (listOf(value).length > 0)
+        found.push({ path, message: 'has values, but the cube has no dimensions' });
     }
   }
   return found;

@@ -21,6 +21,23 @@ const draft07: Options = {
   },
 };
 
+function compileDraft07(json: JsonObject): ValidateFunction {
+  const ajv = new Ajv({ ...draft07, validateSchema: false });
+  if (ajv.validateSchema(json) === true) return ajv.compile(json);
+  // Ajv reports each branch of the meta-schema that failed. The first at each innermost place is the one that helps.
+  const causes = ajv.errors!.filter(
+    ({ instancePath: place }, index, all) =>
+      all.findIndex(({ instancePath }) => instancePath === place) === index &&
+      !all.some(({ instancePath }) => instancePath.startsWith(`${place}/`)),
+  );
+  throw new Error(
+    causes
+      .map(violationOf)
+      .map(({ path, message }) => `#${path} ${message}`)
+      .join('; '),
+  );
+}
+
 /** A draft-07 schema, compiled when it is first used and then never again. */
 export class IdsSchema {
   readonly json: JsonObject;
@@ -47,7 +64,7 @@ export class IdsSchema {
   /** Fails with `INVALID_SCHEMA` unless this is sound draft-07 whose references all lie within it. */
   compile(): ValidateFunction {
     try {
-      return (this.#validate ??= new Ajv(draft07).compile(this.json));
+      return (this.#validate ??= compileDraft07(this.json));
     } catch (cause) {
       const message = `${this.name} is not a usable draft-07 schema: ${messageOf(cause)}.`;
       throw new QuarrykitError('INVALID_SCHEMA', message, { cause });

@@ -18,6 +18,8 @@ export interface SchemaNode {
   readonly unexpanded?: string;
 }
 
+export const JSON_TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
+
 /** References can double a schema's size at each level. */
 const MAX_NODES = 200_000;
 
@@ -39,7 +41,9 @@ export function expand({ json: root, name }: IdsSchema): SchemaNode {
     const { $ref, type = [], required, properties, items } = keywords;
     if (typeof $ref === 'string') {
       const target = following.includes($ref) ? undefined : lookUp(root, $ref);
-      return target ? visit(target, path, [...following, $ref]) : { ...visit({}, path, []), unexpanded: $ref };
+      return target
+        ? visit(target, path, [...following, $ref])
+        : { ...visit({}, path, []), unexpanded: $ref };
     }
     const types = [type].flat().map(String);
     const [only, other] = types.filter((each) => each !== 'null');
@@ -50,7 +54,9 @@ export function expand({ json: root, name }: IdsSchema): SchemaNode {
       types,
       type: other ? undefined : only,
       required: Array.isArray(required) ? required.map(String) : [],
-      properties: new Map(children.map(([key, child]) => [key, visit(child, pointerTo(path, key), following)])),
+      properties: new Map(
+        children.map(([key, child]) => [key, visit(child, pointerTo(path, key), following)]),
+      ),
       items: isObject(items) ? visit(items, `${path}/*`, following) : undefined,
     };
   };
@@ -79,5 +85,9 @@ export function nestingOf(node: SchemaNode | undefined): { depth: number; leaf: 
 
 /** The name of a table or column for a path of keys. */
 export function sqlName(...keys: readonly string[]): string {
-  return keys.join('_').replace(/[^a-z\d]+/gi, '_').replace(/^_/, '').toLowerCase();
+  return keys
+    .join('_')
+    .replace(/[^a-z\d]+/gi, '_')
+    .replace(/^_/, '')
+    .toLowerCase();
 }

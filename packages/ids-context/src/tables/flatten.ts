@@ -48,6 +48,7 @@ export function* flatten(plan: TablePlan, value: unknown, links: Row): Rows {
   if (plan.points && value) yield* points(plan.points, value, uuid);
   for (const child of plan.children) {
     const items = (child.get(value) ?? []) as unknown[];
-    for (const [index, item] of items.entries()) yield* flatten(child.plan, item, { parent_uuid: uuid, _index: index });
+    for (const [index, item] of items.entries())
+      yield* flatten(child.plan, item, { parent_uuid: uuid, _index: index });
   }
 }

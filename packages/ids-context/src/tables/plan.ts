@@ -30,16 +30,30 @@ export interface PointsPlan extends Table {
 
 type Column = [name: string, type: DataType];
 
-const PRIMITIVES: Partial<Record<string, DataType>> = { string: new Utf8(), number: new Float64(), integer: new Int64(), boolean: new Bool() };
+const PRIMITIVES: Partial<Record<string, DataType>> = {
+  string: new Utf8(),
+  number: new Float64(),
+  integer: new Int64(),
+  boolean: new Bool(),
+};
 const [text, count] = [new Utf8(), new Int32()];
-const ROOT_COLUMNS: Column[] = [['uuid', text], ['_file', text], ['_source_file', text]];
-const CHILD_COLUMNS: Column[] = [['uuid', text], ['parent_uuid', text], ['_index', count]];
+const ROOT_COLUMNS: Column[] = [
+  ['uuid', text],
+  ['_file', text],
+  ['_source_file', text],
+];
+const CHILD_COLUMNS: Column[] = [
+  ['uuid', text],
+  ['parent_uuid', text],
+  ['_index', count],
+];
 /** These go to the table of points. */
 const CUBE_DATA = ['/datacubes/*/measures/*/value', '/datacubes/*/dimensions/*/scale'];
 
 const itself: Getter = (value) => value;
 const asJson: Getter = (value) => (value == null ? null : JSON.stringify(value));
-const schemaOf = (columns: readonly Column[]): Schema => new Schema(columns.map(([name, type]) => new Field(name, type, true)));
+const schemaOf = (columns: readonly Column[]): Schema =>
+  new Schema(columns.map(([name, type]) => new Field(name, type, true)));
 
 /** A value whose type the schema leaves open is kept as JSON text. */
 function columnFor(node: SchemaNode | undefined): { type: DataType; convert: Getter } {
@@ -55,7 +69,8 @@ function undeclared(node: SchemaNode, value: unknown): unknown {
 }
 
 function pointsOf(cube: SchemaNode, table: string): PointsPlan | undefined {
-  const member = (list: string, key: string): SchemaNode | undefined => cube.properties.get(list)?.items?.properties.get(key);
+  const member = (list: string, key: string): SchemaNode | undefined =>
+    cube.properties.get(list)?.items?.properties.get(key);
   const { depth, leaf } = nestingOf(member('measures', 'value'));
   const scale = member('dimensions', 'scale');
   if (depth === 0 || scale?.type !== 'array') return undefined;
@@ -67,7 +82,13 @@ function pointsOf(cube: SchemaNode, table: string): PointsPlan | undefined {
     ...dimensions.map((name): Column => [name, coordinate.type]),
     ['value', value.type],
   ]);
-  return { name: `${table}_data`, schema, dimensions, toCoordinate: coordinate.convert, toValue: value.convert };
+  return {
+    name: `${table}_data`,
+    schema,
+    dimensions,
+    toCoordinate: coordinate.convert,
+    toValue: value.convert,
+  };
 }
 
 export function planTables(schema: IdsSchema): TablePlan {
@@ -79,7 +100,10 @@ export function planTables(schema: IdsSchema): TablePlan {
     const rival = taken.get(name);
     taken.set(name, path || 'the document');
     if (rival === undefined) return name;
-    throw new QuarrykitError('INVALID_SCHEMA', `In ${schema.name}, ${path} and ${rival} both flatten to ${name}. Rename one.`);
+    throw new QuarrykitError(
+      'INVALID_SCHEMA',
+      `In ${schema.name}, ${path} and ${rival} both flatten to ${name}. Rename one.`,
+    );
   };
 
   function planTable(row: SchemaNode, name: string, inCube: boolean): TablePlan {
@@ -108,7 +132,10 @@ export function planTables(schema: IdsSchema): TablePlan {
         if (node.keywords.additionalProperties !== false || node.keywords.patternProperties)
           addColumn(node, `${sqlName(...keys)}__other`, text, (value) => undeclared(node, get(value)));
       } else if (node.type === 'array' && (node.items?.type === 'object' || node.items?.type === 'array')) {
-        children.push({ get, plan: planTable(node.items, `${row === root ? prefix : name}_${own}`, points !== undefined) });
+        children.push({
+          get,
+          plan: planTable(node.items, `${row === root ? prefix : name}_${own}`, points !== undefined),
+        });
       } else {
         const { type, convert } = columnFor(node);
         addColumn(node, own, type, (value) => convert(get(value)));

@@ -4,7 +4,10 @@ import type { IdsDocument } from '../lake/documents.js';
 import { flatten } from './flatten.js';
 import { planTables, tablesOf, type Table, type TablePlan } from './plan.js';
 
-export interface TablesOptions extends Pick<WriterOptions, 'path' | 'store' | 'compression' | 'signal' | 'logger'> {
+export interface TablesOptions extends Pick<
+  WriterOptions,
+  'path' | 'store' | 'compression' | 'signal' | 'logger'
+> {
   /** Such as `parquet`, from `@quarrykit/io-parquet`. */
   readonly format: Format;
   /** What to do about a table that is already there. Default: `create`, which fails. */
@@ -32,13 +35,17 @@ export async function writeIdsTables(
 
   async function flush(table: Table, rows: Row[]): Promise<void> {
     const { name, schema } = table;
-    if (!writers.has(name)) writers.set(name, new FileWriter(format, { ...options, typename: name, chunkSize: FILE_ROWS }));
+    if (!writers.has(name))
+      writers.set(name, new FileWriter(format, { ...options, typename: name, chunkSize: FILE_ROWS }));
     waiting.set(table, []);
     try {
       await writers.get(name)!.write(batchFromRows(rows, { schema }));
     } catch (cause) {
       if (!isQuarrykitError(cause)) throw cause;
-      throw new QuarrykitError(cause.code, `Table ${name}: ${cause.message}`, { cause, retryable: cause.retryable });
+      throw new QuarrykitError(cause.code, `Table ${name}: ${cause.message}`, {
+        cause,
+        retryable: cause.retryable,
+      });
     }
   }
 
@@ -51,14 +58,18 @@ export async function writeIdsTables(
         plans.set(schema.digest, plan);
         for (const table of tablesOf(plan)) waiting.set(table, []);
       }
-      for (const [table, rows] of flatten(plans.get(schema.digest)!, data, { _file: file, _source_file: sourceFile })) {
+      for (const [table, rows] of flatten(plans.get(schema.digest)!, data, {
+        _file: file,
+        _source_file: sourceFile,
+      })) {
         const gathered = waiting.get(table)!;
         if (gathered.push(...rows) >= BATCH_ROWS) await flush(table, gathered);
       }
     }
     for (const [table, rows] of waiting) await flush(table, rows);
     const written = [];
-    for (const [name, writer] of writers) written.push({ name, rows: (await writer.close()).totalRecordCount });
+    for (const [name, writer] of writers)
+      written.push({ name, rows: (await writer.close()).totalRecordCount });
     return written.sort((a, b) => a.name.localeCompare(b.name, 'en'));
   } catch (error) {
     await Promise.all([...writers.values()].map((writer) => writer.abort()));

@@ -1,5 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { deletePrefix, getJson, hasCode, listObjects, messageOf, putJson, type ObjectStore } from '@quarrykit/objectstore';
+import {
+  deletePrefix,
+  getJson,
+  hasCode,
+  listObjects,
+  messageOf,
+  putJson,
+  type ObjectStore,
+} from '@quarrykit/objectstore';
 import { buildContext, identityOf, type ContextOptions } from '../context/create-context.js';
 import { Scope } from '../context/scope.js';
 import { Secrets } from '../context/secrets.js';
@@ -32,7 +40,12 @@ interface Claim {
 
 export function failedOutcome(error: unknown, secrets = new Secrets()): TaskOutcome {
   const { code, stack, retryable } = Object(error) as Partial<TaskFailure>;
-  const failure = { message: messageOf(error), code: typeof code === 'string' ? code : undefined, stack, retryable: retryable !== false };
+  const failure = {
+    message: messageOf(error),
+    code: typeof code === 'string' ? code : undefined,
+    stack,
+    retryable: retryable !== false,
+  };
   return { status: 'failed', result: { error: secrets.redactJson(failure) as TaskFailure } };
 }
 
@@ -50,7 +63,10 @@ export async function sweepTask(store: ObjectStore, taskId: string): Promise<voi
   await deleteAllBut(store, taskId, await claimOf(store, taskId));
 }
 
-async function attempt(task: Task, options: RunOptions & ReturnType<typeof identityOf> & { secrets: Secrets }): Promise<Claim> {
+async function attempt(
+  task: Task,
+  options: RunOptions & ReturnType<typeof identityOf> & { secrets: Secrets },
+): Promise<Claim> {
   const { store, orgSlug, taskId, secrets } = options;
   const { main, ...declared } = task;
   const scope = new Scope(options.signal);
@@ -62,7 +78,10 @@ async function attempt(task: Task, options: RunOptions & ReturnType<typeof ident
     const result = await main({ inputFile: context.inputFile }, context);
     await scope.finishWrites();
     scope.signal.throwIfAborted();
-    claim = { result: secrets.redactJson(JSON.parse(toJsonText(result ?? {}))), records: [...lake.held.values()] };
+    claim = {
+      result: secrets.redactJson(JSON.parse(toJsonText(result ?? {}))),
+      records: [...lake.held.values()],
+    };
   } catch (error) {
     await scope.close();
     // The task's own error says more than one from tidying up would.
@@ -88,12 +107,17 @@ export async function runTask(task: Task, options: RunOptions): Promise<TaskOutc
   try {
     const identity = identityOf(options);
     const { taskId, orgSlug } = identity;
-    const claim = (await claimOf(store, taskId)) ?? (await attempt(task, { ...options, ...identity, secrets }));
+    const claim =
+      (await claimOf(store, taskId)) ?? (await attempt(task, { ...options, ...identity, secrets }));
     // Once claimed, the outputs are published even if the caller has asked to stop.
     const lake = new Lake({ store, orgSlug });
     await lake.publish(claim.records);
     await deleteAllBut(store, taskId, claim);
-    return { status: 'completed', result: claim.result, outputs: claim.records.map((record) => lake.pointerTo(record)) };
+    return {
+      status: 'completed',
+      result: claim.result,
+      outputs: claim.records.map((record) => lake.pointerTo(record)),
+    };
   } catch (error) {
     return failedOutcome(error, secrets);
   }

@@ -23,15 +23,21 @@ const configShape = z.object({
     .array(
       z.object({
         slug: z.string().min(1),
-        function: z.string().regex(/^[\w-]+([./][\w-]+)*\.[\w$]+$/, 'must be a module and its export, such as "main.main"'),
+        function: z
+          .string()
+          .regex(/^[\w-]+([./][\w-]+)*\.[\w$]+$/, 'must be a module and its export, such as "main.main"'),
         allowedIds: z.union([z.array(idsName), idsName.transform((one) => [one])]).nullish(),
       }),
     )
     .min(1)
-    .refine((all) => new Set(all.map(({ slug }) => slug)).size === all.length, 'two functions have the same slug'),
+    .refine(
+      (all) => new Set(all.map(({ slug }) => slug)).size === all.length,
+      'two functions have the same slug',
+    ),
 });
 
-const invalidTask = (message: string, cause?: unknown): QuarrykitError => new QuarrykitError('INVALID_TASK', message, { cause });
+const invalidTask = (message: string, cause?: unknown): QuarrykitError =>
+  new QuarrykitError('INVALID_TASK', message, { cause });
 
 async function importModule(path: string): Promise<Record<string, unknown>> {
   try {
@@ -53,17 +59,23 @@ export async function loadTask(folder: string, slug?: string): Promise<Task> {
   const { functions } = check(configShape, config, configPath, 'INVALID_TASK');
   const [entry, other] = functions.filter((each) => each.slug === (slug ?? each.slug));
   if (!entry || other)
-    throw invalidTask(`Choose a function of ${configPath} by its slug (--function): ${functions.map((each) => each.slug).join(', ')}.`);
+    throw invalidTask(
+      `Choose a function of ${configPath} by its slug (--function): ${functions.map((each) => each.slug).join(', ')}.`,
+    );
   const allowedIds = entry.allowedIds && entry.allowedIds.map((ids) => new IdsReference(ids));
 
   const parts = entry.function.split('.');
   const name = parts.pop()!;
   const stem = join(root, ...parts);
   const [path, rival] = EXTENSIONS.map((extension) => stem + extension).filter((each) => existsSync(each));
-  if (!path) throw invalidTask(`There is no module ${stem}, with any of ${EXTENSIONS.join(' ')}. Check ${configPath}.`);
+  if (!path)
+    throw invalidTask(
+      `There is no module ${stem}, with any of ${EXTENSIONS.join(' ')}. Check ${configPath}.`,
+    );
   if (rival) throw invalidTask(`Both ${path} and ${rival} could be the task. Remove the one that is not.`);
   const module = await importModule(path);
   const main = module[name] ?? (module.default as typeof module | undefined)?.[name];
-  if (typeof main !== 'function') throw invalidTask(`${path} exports no function named ${name}. Check ${configPath}.`);
+  if (typeof main !== 'function')
+    throw invalidTask(`${path} exports no function named ${name}. Check ${configPath}.`);
   return { main: main as TaskFunction, allowedIds, taskScript: `${basename(root)}:${entry.slug}` };
 }
