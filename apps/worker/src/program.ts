@@ -208,11 +208,7 @@ onTemporal(ids.command('run'))
   .option('--source <id>', 'the instrument or folder that the inputs come from (default: files)')
   .option('--pipeline <id>', 'what outputs record as their pipeline (default: pipeline)')
   .option('--config <file>', "the pipeline's configuration, as a JSON object")
-  .option(
-    '--set <key=value>',
-    'one setting of it; may be repeated',
-    (one: string, earlier: string[] = []) => [...earlier, one],
-  )
+  .option('--set <key=value>', 'one setting of it; may be repeated', pairs)
   .option(
     '--concurrency <count>',
     'inputs at once (default: one for each core, or 64 on Temporal)',

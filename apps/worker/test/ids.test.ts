@@ -5,7 +5,7 @@ import { listObjects, openStore } from '@quarrykit/objectstore';
 import { startMinio, startTemporal } from '@quarrykit/test-servers';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { documentOf, schemaOf, text } from '../../../packages/ids-context/test/fixtures.js';
-import { startService } from './deployment.js';
+import { startService } from './temporal/deployment.js';
 import { quarrykit, scratch } from './quarrykit.js';
 
 const [minio, temporal] = await Promise.all([startMinio(), startTemporal()]);

@@ -32,6 +32,7 @@ export const PLATES = [
 
 const ROW_NAME = /^[a-z]{1,2}$/i;
 const WELL = /^([a-z]{1,2}) ?(\d{1,2})$/i;
+const inOrder = (numbers: readonly number[]): number[] => numbers.toSorted((a, b) => a - b);
 const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
 
 export function wellName({ row, column }: Pick<Cell, 'row' | 'column'>): string {
@@ -78,18 +79,16 @@ function checkWidth(line: Line, heading: Line): void {
 }
 
 export const isGridHeading = ({ cells: [corner, ...rest] }: Line): boolean =>
-  corner === '' && rest.length > 1 && rest.every((cell) => /^\d{1,2}$/.test(cell));
+  corner === '' && rest.length > 1 && rest.every((cell) => /^\d{1,2}([.,]0+)?$/.test(cell));
 export const isGridRow = ({ cells }: Line): boolean => ROW_NAME.test(cells[0]!);
 
 /** The plate view: a line of column numbers, then a line for each row. */
 export function gridBlock(title: string, heading: Line, lines: readonly Line[]): Block {
   if (lines.length === 0) throw refusal(heading, 'no row of the plate follows the column numbers.');
-  const columns = heading.cells.slice(1).map(Number);
-  if (columns.some((column, index) => column <= (columns[index - 1] ?? 0)))
-    throw refusal(heading, 'the column numbers are not in order.');
+  const columns = heading.cells.slice(1).map((cell) => parseInt(cell));
   const rows = rowNumbers(
     lines.map(({ cells }) => cells[0]!),
-    columns.at(-1)!,
+    Math.max(...columns),
   );
   const cells = lines.flatMap((line, at) => {
     checkWidth(line, heading);
@@ -101,7 +100,7 @@ export function gridBlock(title: string, heading: Line, lines: readonly Line[]):
     }));
   });
   plateOf(cells);
-  return { title, rows: rows.toSorted((a, b) => a - b), columns, cells };
+  return { title, rows: inOrder(rows), columns: inOrder(columns), cells };
 }
 
 export const isTableHeading = ({ cells }: Line): boolean =>

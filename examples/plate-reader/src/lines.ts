@@ -26,7 +26,7 @@ export function refusal(line: Pick<Line, 'number'> | undefined, problem: string)
 
 /** The start of the line above the data: `,1,2` in the plate view, and `Well,` or `Well Row,` in the table view. */
 const HEADING =
-  /^[ "]*(?:([,;\t|])(?:[ "]*\1)*[ "]*\d+[ "]*\1[ "]*\d+|(?:[,;\t|][ "]*)*well(?: row)?[ "]*([,;\t|]))/im;
+  /^[ "]*(?:([,;\t|])(?:[ "]*\1)*[ "]*\d+(?:[.,]0+)?[ "]*\1[ "]*\d+|(?:[,;\t|][ "]*)*well(?: row)?[ "]*([,;\t|]))/im;
 
 export function readSheet(bytes: Uint8Array, encoding: string): Sheet {
   const text = legacyHookDecode(bytes, encoding).replace(/\r\n?/g, '\n');
@@ -48,7 +48,7 @@ export function readSheet(bytes: Uint8Array, encoding: string): Sheet {
   const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
   if (errors[0]) throw refusal({ number: (errors[0].row ?? 0) + 1 }, 'a quotation mark is not closed.');
   // A spreadsheet may have moved everything to the right.
-  const rows = data.map((row) => row.map((cell) => cell.trim()));
+  const rows = data.map((row) => row.map((cell) => cell.replaceAll('\u00A0', ' ').trim()));
   const margin = rows.reduce(
     (least, row) => (row.some(Boolean) ? Math.min(least, row.findIndex(Boolean)) : least),
     Infinity,

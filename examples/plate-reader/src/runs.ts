@@ -25,6 +25,7 @@ export interface RawRun {
 const FIELD = /^([a-z][\w .[\]]*):(?!\\)\s*(.*)$/is;
 const STARTS_RUN = /^(user|test name|test run no\.?|test id|id1|plate)$/i;
 const MODE = /^(absorbance|fluorescence|luminescence|time.resolved|alpha ?(screen|lisa)|nephelometry)/i;
+const TITLE = /^raw data|^layout$| based on /i;
 const CYCLE = /^(?:cycle|interval):? \d+\b\s*(?:\(([^)-]*))?/i;
 /** Text that holds measurements, which must never be set aside as a note. */
 const isNumeric = (cell: string): boolean => /^[+-]?[\d.,]*\d$/.test(cell);
@@ -69,8 +70,8 @@ export function readRuns(sheet: Sheet, settings: Settings): RawRun[] {
   let run: RawRun = { fields: [], notes: [], blocks: [] };
   const runs = [run];
   let seconds: number | undefined;
-  /** The last line of free text, which is the title of a block that follows it. */
-  let title: string | undefined;
+  /** The free text since the last block, among which is the next one's title. */
+  let above: string[] = [];
   let at = 0;
   const takeWhile = (belongs: (line: Line) => boolean): Line[] => {
     const start = at;
@@ -78,9 +79,10 @@ export function readRuns(sheet: Sheet, settings: Settings): RawRun[] {
     return lines.slice(start, at);
   };
   const takeTitle = (): string | undefined => {
-    const taken = title && run.notes.pop();
-    title = undefined;
-    return taken;
+    const title = above.findLast((text) => TITLE.test(text)) ?? above.at(-1);
+    if (title !== undefined) run.notes.splice(run.notes.lastIndexOf(title), 1);
+    above = [];
+    return title;
   };
 
   while (at < lines.length) {
@@ -105,7 +107,7 @@ export function readRuns(sheet: Sheet, settings: Settings): RawRun[] {
       const shared = line.cells.some((cell) => /^\d[\d -]*$/.test(cell)) ? takeTitle() : undefined;
       run.blocks.push(...tableBlocks(line, axis, rows, shared).map((block) => ({ seconds, ...block })));
       checkWhole(sheet, rows, undefined, line, settings);
-      title = undefined;
+      above = [];
     } else if (cycle) {
       seconds = secondsOf(cycle[1]?.trim() ?? text, line);
     } else if (field) {
@@ -114,23 +116,27 @@ export function readRuns(sheet: Sheet, settings: Settings): RawRun[] {
         const isSameTest = /^(id1|plate)$/i.test(field);
         const fields = isSameTest ? run.fields.filter(({ name }) => !/^(id\d|plate)$/i.test(name)) : [];
         runs.push((run = { fields, notes: [], blocks: [], mode: isSameTest ? run.mode : undefined }));
-        seconds = title = undefined;
+        [seconds, above] = [undefined, []];
       }
       addFields(run, cells, delimiter);
-    } else if (cells.slice(1).some(isNumeric) && !/\(.*\)/.test(text)) {
+    } else if (line.cells[0] === '' && isNumeric(cells[0]!)) {
+      throw refusal(line, "the line has neither a row's letter nor only column numbers.");
+    } else if (cells.slice(1).some(isNumeric) && !/\([^)]*$/.test(cells[0]!)) {
       throw refusal(
         line,
         `"${text.slice(0, 40)}" has numbers, but is not a row of a plate or of a table of wells.`,
       );
-    } else if (run.blocks.length === 0 && run.fields.length > 0 && !title && MODE.test(text) && !run.mode) {
+    } else if (run.blocks.length === 0 && run.fields.length > 0 && MODE.test(text) && !run.mode) {
       run.mode = cells[0];
+      above = [];
       run.notes.push(...cells.slice(1));
     } else {
-      title = text;
-      run.notes.push(text.replace(/^\d+\.\s+|#$/g, '').replace(/\s+/g, ' '));
+      const note = text.replace(/^\d+\.\s+|#$/g, '').replace(/\s+/g, ' ');
+      above.push(note);
+      run.notes.push(note);
     }
   }
-  if (run.blocks.length === 0 || /raw data/i.test(title ?? ''))
+  if (run.blocks.length === 0 || above.some((text) => /^(raw data|blank corrected)/i.test(text)))
     throw refusal(lines.at(-1), 'the file ends before the plate that its last lines announce.');
   return runs;
 }

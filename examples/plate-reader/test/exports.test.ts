@@ -45,6 +45,7 @@ test.for(
     'no separators at the ends of lines': sample.replace(/,+$/gm, ''),
     'empty lines': sample.replaceAll('\n', '\n\n'),
     'a title': `Assay 7\n${sample}`,
+    'a note below the title': sample.replace('(595)\n', '(595)\nChecked twice\n'),
     'no last line end': sample.trim(),
   }),
 )('%s: the same cubes', async ([, content]) =>

@@ -9,6 +9,7 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   mariadb: async () => ({ run: (await import('./suites/connectors.js')).onMariadb }),
   mysql: async () => ({ run: (await import('./suites/connectors.js')).onMysql }),
   extract: () => import('./suites/extract.js'),
+  ids: () => import('./suites/ids.js'),
   io: () => import('./suites/io.js'),
   'io-shapes': async () => ({ run: (await import('./suites/io.js')).runOnOtherShapes }),
   scale: () => import('./suites/scale.js'),

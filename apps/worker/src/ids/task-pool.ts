@@ -41,7 +41,10 @@ export class TaskPool implements AsyncDisposable {
       const onClose = (): void => resolve({ outcome: crashOf(child), isLast: true });
       child.once('close', onClose).removeAllListeners('message');
       child.on('message', (report: Report) => {
-        if ('log' in report) return onLog(report.log);
+        if ('log' in report) {
+          onLog(report.log);
+          return;
+        }
         child.off('close', onClose);
         resolve(report);
       });

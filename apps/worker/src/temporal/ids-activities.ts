@@ -48,8 +48,10 @@ export function idsActivities(store: ObjectStore): IdsActivities {
     let folder;
     try {
       folder = await task.folder;
-      return await task.pool.run({ ...args, folder, store: store.locate('') }, cancellationSignal, (entry) =>
-        log.info('Task log', { entry }),
+      return await task.pool.run(
+        { ...args, folder, store: store.locate('') },
+        cancellationSignal,
+        (entry) => void log.info('Task log', { entry }),
       );
     } finally {
       if (--task.users === 0) task.removal = setTimeout(() => void remove(), folder ? IDLE_MS : 0);

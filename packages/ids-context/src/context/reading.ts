@@ -49,7 +49,7 @@ export function reading(lake: Lake, scope: Scope): Reading {
   }
 
   return {
-    readFile: readFile as Context['readFile'],
+    readFile,
     getFileName: async (file) => posix.basename((await lake.resolve(file)).fileKey),
     getFileId: async (file) => (await lake.resolve(file)).fileId,
     getFilePointer: async (fileId) => lake.pointerTo(await lake.resolve({ fileId })),

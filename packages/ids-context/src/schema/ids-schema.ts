@@ -12,6 +12,7 @@ const draft07: Options = {
   strict: false,
   strictNumbers: true,
   validateFormats: false,
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- Draft-07 ignores what is beside a `$ref`.
   ignoreKeywordsWithRef: true,
   unicodeRegExp: false,
   code: {

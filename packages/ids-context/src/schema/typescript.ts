@@ -28,6 +28,6 @@ export async function generateTypes(schema: IdsSchema, { name, logger }: TypesOp
   return compile({ ...copy.json, title }, title, {
     bannerComment: '// Written by `quarrykit ids types`. Change the schema, not this file.',
     $refOptions: { resolve: { external: false } },
-    style: { singleQuote: true, printWidth: 110, bracketSpacing: true },
+    style: { singleQuote: true, printWidth: 110, bracketSpacing: true, trailingComma: 'all' },
   });
 }

@@ -55,10 +55,19 @@ const asJson: Getter = (value) => (value == null ? null : JSON.stringify(value))
 const schemaOf = (columns: readonly Column[]): Schema =>
   new Schema(columns.map(([name, type]) => new Field(name, type, true)));
 
+function exactInteger({ path }: SchemaNode, value: unknown): unknown {
+  if (value == null || Number.isSafeInteger(value)) return value;
+  throw new QuarrykitError(
+    'TOO_LARGE',
+    `${path} is past 2^53, where JSON's integers lose digits. Store it as a string.`,
+  );
+}
+
 /** A value whose type the schema leaves open is kept as JSON text. */
 function columnFor(node: SchemaNode | undefined): { type: DataType; convert: Getter } {
   const item = node?.type === 'array' && PRIMITIVES[node.items?.type ?? ''];
   const type = item ? new List(new Field('item', item, true)) : PRIMITIVES[node?.type ?? ''];
+  if (node?.type === 'integer') return { type: type!, convert: (value) => exactInteger(node, value) };
   return type ? { type, convert: itself } : { type: text, convert: asJson };
 }
 

@@ -1,7 +1,7 @@
 import { batchFromRows, FileWriter, type Format, type Row, type WriterOptions } from '@quarrykit/io-core';
 import { isQuarrykitError, QuarrykitError } from '@quarrykit/objectstore';
 import type { IdsDocument } from '../lake/documents.js';
-import { flatten } from './flatten.js';
+import { flatten, type Rows } from './flatten.js';
 import { planTables, tablesOf, type Table, type TablePlan } from './plan.js';
 
 export interface TablesOptions extends Pick<
@@ -23,6 +23,16 @@ export interface WrittenTable {
 const BATCH_ROWS = 10_000;
 const FILE_ROWS = 1_000_000;
 
+function* rowsOf(plan: TablePlan, { data, file, sourceFile }: IdsDocument): Rows {
+  try {
+    yield* flatten(plan, data, { _file: file, _source_file: sourceFile });
+  } catch (cause) {
+    throw isQuarrykitError(cause)
+      ? new QuarrykitError(cause.code, `${file}: ${cause.message}`, { cause })
+      : cause;
+  }
+}
+
 /** Validates documents and flattens them into linked tables, a folder for each. If one is invalid, nothing is published. */
 export async function writeIdsTables(
   documents: Iterable<IdsDocument> | AsyncIterable<IdsDocument>,
@@ -38,19 +48,12 @@ export async function writeIdsTables(
     if (!writers.has(name))
       writers.set(name, new FileWriter(format, { ...options, typename: name, chunkSize: FILE_ROWS }));
     waiting.set(table, []);
-    try {
-      await writers.get(name)!.write(batchFromRows(rows, { schema }));
-    } catch (cause) {
-      if (!isQuarrykitError(cause)) throw cause;
-      throw new QuarrykitError(cause.code, `Table ${name}: ${cause.message}`, {
-        cause,
-        retryable: cause.retryable,
-      });
-    }
+    await writers.get(name)!.write(batchFromRows(rows, { schema }));
   }
 
   try {
-    for await (const { data, schema, file, sourceFile } of documents) {
+    for await (const document of documents) {
+      const { data, schema, file } = document;
       options.signal?.throwIfAborted();
       schema.validate(data, file);
       if (!plans.has(schema.digest)) {
@@ -58,10 +61,7 @@ export async function writeIdsTables(
         plans.set(schema.digest, plan);
         for (const table of tablesOf(plan)) waiting.set(table, []);
       }
-      for (const [table, rows] of flatten(plans.get(schema.digest)!, data, {
-        _file: file,
-        _source_file: sourceFile,
-      })) {
+      for (const [table, rows] of rowsOf(plans.get(schema.digest)!, document)) {
         const gathered = waiting.get(table)!;
         if (gathered.push(...rows) >= BATCH_ROWS) await flush(table, gathered);
       }

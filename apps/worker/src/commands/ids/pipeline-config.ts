@@ -3,28 +3,16 @@ import { getJson, QuarrykitError, resolveLocation } from '@quarrykit/objectstore
 export interface ConfigOptions {
   /** A JSON file. */
   readonly config?: string;
-  /** Each is `key=value`. */
-  readonly set?: readonly string[];
+  readonly set?: Readonly<Record<string, string>>;
 }
 
-async function readObject(path: string): Promise<object> {
-  const { store, key } = resolveLocation(path);
+export async function readPipelineConfig({ config, set }: ConfigOptions): Promise<Record<string, unknown>> {
+  if (config === undefined) return { ...set };
+  const { store, key } = resolveLocation(config);
   const value = await getJson(store, key);
-  if (value instanceof Object && !Array.isArray(value)) return value;
+  if (value instanceof Object && !Array.isArray(value)) return { ...value, ...set };
   throw new QuarrykitError(
     'INVALID_OPTION',
-    `--config must name a file that holds a JSON object, and ${path} is not one.`,
+    `--config must name a file that holds a JSON object, and ${config} is not one.`,
   );
-}
-
-export async function readPipelineConfig({
-  config,
-  set = [],
-}: ConfigOptions): Promise<Record<string, unknown>> {
-  const entries = set.map((setting): [string, string] => {
-    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
-    if (!key) throw new QuarrykitError('INVALID_OPTION', 'Write each --set as key=value.');
-    return [key, value];
-  });
-  return { ...(config === undefined ? {} : await readObject(config)), ...Object.fromEntries(entries) };
 }
