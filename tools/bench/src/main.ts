@@ -12,6 +12,7 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   ids: () => import('./suites/ids.js'),
   io: () => import('./suites/io.js'),
   'io-shapes': async () => ({ run: (await import('./suites/io.js')).runOnOtherShapes }),
+  report: () => import('./suites/report.js'),
   scale: () => import('./suites/scale.js'),
 };
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { createReadStream, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { programPath, startPostgres } from '@quarrykit/test-servers';
+import { programPath } from '@quarrykit/test-servers';
+import { withCatalogs } from '../catalog.js';
 import { compare, measureProcess, quarrykit, type Measurement } from '../measure.js';
 import type { SuiteContext } from '../suite.js';
 
@@ -78,21 +78,7 @@ const catalogs = {
 export async function run(context: SuiteContext): Promise<void> {
   const python = programPath('python');
   assert(python);
-  if (context.source) return besideBaseline(context, python, 'Extraction', context.source);
-
-  const server = await startPostgres();
-  assert(server);
-  try {
-    for (const [title, args] of Object.entries(catalogs)) {
-      server.sql('postgres', 'drop database if exists bench; create database bench');
-      server.sql(
-        'bench',
-        execFileSync(python, [context.peer('make_catalog.py'), ...args], { maxBuffer: Infinity }),
-      );
-      server.sql('bench', 'checkpoint');
-      await besideBaseline(context, python, `Extraction: ${title}`, server.url('bench'));
-    }
-  } finally {
-    await server.stop();
-  }
+  await withCatalogs(context, catalogs, (title, url) =>
+    besideBaseline(context, python, `Extraction: ${title}`, url),
+  );
 }

@@ -1,0 +1,27 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { programPath, startPostgres } from '@quarrykit/test-servers';
+import type { SuiteContext } from './suite.js';
+
+/** Calls `use` on a server of its own for each catalog, given as arguments for `make_catalog.py`, or once on `--source`. */
+export async function withCatalogs(
+  { source, peer }: SuiteContext,
+  catalogs: Record<string, readonly string[]>,
+  use: (title: string, url: string) => Promise<void>,
+): Promise<void> {
+  if (source) return use('the given source', source);
+  const python = programPath('python');
+  assert(python);
+  const server = await startPostgres();
+  assert(server);
+  try {
+    for (const [title, args] of Object.entries(catalogs)) {
+      server.sql('postgres', 'drop database if exists bench; create database bench');
+      server.sql('bench', execFileSync(python, [peer('make_catalog.py'), ...args], { maxBuffer: Infinity }));
+      server.sql('bench', 'checkpoint');
+      await use(title, server.url('bench'));
+    }
+  } finally {
+    await server.stop();
+  }
+}
