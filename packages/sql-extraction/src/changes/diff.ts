@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { QuarrykitError } from '@quarrykit/objectstore';
-import type { Attributes, Entity } from '../entities/entity.js';
+import type { Attributes } from '../entities/entity.js';
 import { totalOf } from '../run/counts.js';
 import { readManifest, type Manifest, type RunLocation } from '../run/manifest.js';
-import { readEntities } from '../run/read-entities.js';
 import { listOf } from '../wording.js';
-import { comparableAttributes } from './comparable.js';
-import { counterpartOf, type Counterpart } from './counterpart.js';
+import { counterpartOf } from './counterpart.js';
 import { coverageOf } from './coverage.js';
 import { locate, type EntityPlace } from './locate.js';
 import type { ChangeCounts, ChangeKind } from './patch.js';
+import { unmatched, type Entry } from './unmatched.js';
 
 export interface Difference {
   readonly change: ChangeKind;
@@ -34,59 +33,6 @@ export interface RunDiff {
 
 export interface DiffOptions {
   readonly signal?: AbortSignal;
-}
-
-/** An entity that is not the same in both runs, with its comparable attributes in each as JSON. */
-interface Entry {
-  readonly typeName: string;
-  /** The second run's, even for what only the first has. */
-  readonly qualifiedName: string;
-  before?: string;
-  after?: string;
-}
-
-type Side = 'before' | 'after';
-
-const mostShared = 50_000;
-
-/** Reads one output of both runs in step, so that what they agree on is dropped as soon as both have given it. */
-async function unmatched(
-  sources: Record<Side, AsyncGenerator<Entity[]>>,
-  forward: Counterpart,
-  signal: AbortSignal | undefined,
-): Promise<Iterable<Entry>> {
-  const entries = new Map<string, Entry>();
-  // Most columns are described as thousands of others are, so those that wait for their match share one text.
-  const shared = new Map<string, string>();
-  const share = (text: string): string => {
-    if (shared.size === mostShared) shared.clear();
-    return shared.get(text) ?? shared.set(text, text).get(text)!;
-  };
-  const add = (side: Side, entity: Entity): void => {
-    const { typeName, attributes } = entity;
-    const qualifiedName =
-      side === 'before' ? forward.qualifiedName(attributes.qualifiedName) : attributes.qualifiedName;
-    const text = JSON.stringify(comparableAttributes(entity));
-    const key = `${typeName} ${qualifiedName}`;
-    const entry = entries.get(key);
-    if (!entry) entries.set(key, { typeName, qualifiedName, [side]: share(text) });
-    else if (text === entry[side === 'before' ? 'after' : 'before']) entries.delete(key);
-    else entry[side] = share(text);
-  };
-
-  const read = { before: 0, after: 0 };
-  try {
-    while (Math.min(read.before, read.after) < Infinity) {
-      signal?.throwIfAborted();
-      const side = read.before <= read.after ? 'before' : 'after';
-      const next = await sources[side].next();
-      read[side] += next.done ? Infinity : next.value.length;
-      if (!next.done) for (const entity of next.value) add(side, entity);
-    }
-  } finally {
-    await Promise.all(Object.values(sources).map((source) => source.return(undefined)));
-  }
-  return entries.values();
 }
 
 const parse = (text: string): Attributes => Object.fromEntries(JSON.parse(text) as [string, unknown][]);
@@ -164,9 +110,12 @@ export async function diffRuns(
     };
   }
 
+  const runs = [
+    { run: before, manifest: first, rename: forward.qualifiedName },
+    { run: after, manifest: second, rename: (name: string) => name },
+  ] as const;
   for (const output of new Set([...first.types, ...Object.keys({ ...first.outputs, ...second.outputs })])) {
-    const sources = { before: readEntities(before, [output]), after: readEntities(after, [output]) };
-    for (const entry of await unmatched(sources, forward, signal)) {
+    for (const entry of await unmatched(...runs, output, signal)) {
       const { qualifiedName: name } = entry;
       if (entry.before === undefined && !firstReads(output, backward.qualifiedName(name)))
         unread.first.add(name);

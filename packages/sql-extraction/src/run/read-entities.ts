@@ -4,6 +4,12 @@ import type { ChangeKind } from '../changes/patch.js';
 import type { Entity } from '../entities/entity.js';
 import { readManifest, resolveRun, type RunLocation } from './manifest.js';
 
+export function checkCount(folder: string, count: number, expected: number): void {
+  if (count === expected) return;
+  const problem = `${folder} holds ${count} entities, but its run wrote ${expected}`;
+  throw new QuarrykitError('COUNT_MISMATCH', `${problem}; copy the run again or extract anew.`);
+}
+
 async function* readFolder(run: RunLocation, folder: string, expected: number): AsyncGenerator<Entity[]> {
   if (expected === 0) return;
   const { store, key } = resolveRun(run);
@@ -14,10 +20,7 @@ async function* readFolder(run: RunLocation, folder: string, expected: number): 
     count += entities.length;
     yield entities;
   }
-  if (count !== expected) {
-    const problem = `${store.locate(path)} holds ${count} entities, but its run wrote ${expected}`;
-    throw new QuarrykitError('COUNT_MISMATCH', `${problem}; copy the run again or extract anew.`);
-  }
+  checkCount(store.locate(path), count, expected);
 }
 
 /**
