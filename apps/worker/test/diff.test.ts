@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { mysql } from '@quarrykit/connector-mysql';
 import { postgres } from '@quarrykit/connector-postgres';
 import { extract } from '@quarrykit/sql-extraction';
-import { startPostgres } from '@quarrykit/test-servers';
-import { afterAll, describe, expect, test } from 'vitest';
+import { startMysql, startPostgres } from '@quarrykit/test-servers';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { quarrykit, scratch } from './quarrykit.js';
 
 const server = await startPostgres();
@@ -159,6 +160,23 @@ describe.skipIf(!server)('diff', () => {
     for (const args of [[whole, scratch()], [whole, damaged], [whole]])
       expect(await quarrykit(['diff', ...args])).toMatchObject({ code: 2, stdout: '' });
   });
+});
+
+test('diff pairs two databases of one MySQL server', async ({ skip }) => {
+  const mariadb = await startMysql('mariadb');
+  skip(!mariadb);
+  onTestFinished(() => mariadb.stop());
+  const runs = [];
+  for (const [name, type] of Object.entries({ staging: 'text', live: 'date' })) {
+    mariadb.sql(`create database ${name}; use ${name};
+      create table customers (id int primary key, seen ${type});
+      create table orders (customer_id int, foreign key (customer_id) references customers (id));
+      create view buyers as select customer_id from orders`);
+    runs.push((await extract({ connector: mysql, url: mariadb.url(name), store: scratch() })).output);
+  }
+  const { stdout, stderr } = await quarrykit(['diff', ...runs, '--json']);
+  expect(stderr).toBe('note: Comparing def.staging with def.live.\n');
+  expect(linesOf(stdout)).toMatchObject([{ attributes: { dataType: { old: 'text', new: 'date' } } }]);
 });
 
 test.skipIf(!server)('prune deletes old runs, and with --dry-run only lists them', async () => {

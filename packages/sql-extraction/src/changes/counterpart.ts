@@ -20,13 +20,15 @@ function rootOf({ scopes, failures, home }: Manifest): string[] {
   return isOneSchema ? [only.database, home.schema!] : [only.database];
 }
 
+const isHome = (root: readonly string[], { home }: Manifest): boolean =>
+  root.at(-1) === (home.schema ?? home.database);
+
 /** `shop_staging` stands for `shop` when each is all that its run was pointed at. */
 function pairedRoots(one: Manifest, other: Manifest): [from: string[], to: string[]] {
   const depth = Math.min(rootOf(one).length, rootOf(other).length);
   const [from, to] = [rootOf(one).slice(0, depth), rootOf(other).slice(0, depth)];
   const areMeant =
-    one.connectionQualifiedName !== other.connectionQualifiedName ||
-    (from[0] === one.home.database && to[0] === other.home.database);
+    one.connectionQualifiedName !== other.connectionQualifiedName || (isHome(from, one) && isHome(to, other));
   return areMeant && pathOf(...from) !== pathOf(...to) ? [from, to] : [[], []];
 }
 

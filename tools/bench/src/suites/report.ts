@@ -74,7 +74,7 @@ async function onDatabase({ scratch, rounds }: SuiteContext, title: string, url:
     report: () => measureProcess([...quarrykit, 'report', runs[1]!, '--out', file]),
     'export openlineage': () => measureProcess([...quarrykit, 'export', 'openlineage', runs[1]!]),
   });
-  await browse(title, file, rounds, ['e', 'customer', 't49', 's0.t1.id', 'clé order']);
+  await browse(title, file, rounds, ['e', 'customer', 't49', 's0.t1.id', 'clé of']);
 }
 
 /** Search is slowest when no two columns share a name or a comment, which no generated database gives. */
