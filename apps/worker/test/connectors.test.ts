@@ -6,7 +6,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { readEntities } from '@quarrykit/sql-extraction';
 import { programPath, startMysql, startTemporal } from '@quarrykit/test-servers';
 import { expect, onTestFinished, test } from 'vitest';
-import { startService } from './deployment.js';
+import { startService } from './temporal/deployment.js';
 import { quarrykit, scratch } from './quarrykit.js';
 
 const example = fileURLToPath(new URL('../../../examples/duckdb-connector', import.meta.url));

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { RawRow } from '@quarrykit/sql-extraction';
 import type { MysqlSession } from './session.js';
 import * as sql from './sql.js';
@@ -31,9 +32,14 @@ function mariadbDefault({ initial }: Column): string | null {
   return /^'(?:[^'\\]|''|\\.)*'$/s.test(initial) ? unescaped(initial.slice(1, -1)) : initial;
 }
 
-/** MySQL gives a value as it is, but an expression with its quotes and backslashes escaped once more. */
+/** MySQL escapes an expression's quotes and backslashes once more, and takes each of its bytes for a character. */
+function mysqlExpression(text: string): string {
+  const bytes = Buffer.from(text, 'latin1');
+  return unescaped(bytes.toString('latin1') === text && isUtf8(bytes) ? bytes.toString() : text);
+}
+
 function mysqlDefault({ initial, extra }: Column): string | null {
-  return initial && extra?.includes('DEFAULT_GENERATED') ? unescaped(initial) : initial;
+  return initial && extra?.includes('DEFAULT_GENERATED') ? mysqlExpression(initial) : initial;
 }
 
 export async function* columns(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'column'>[]> {
@@ -58,7 +64,7 @@ export async function* columns(session: MysqlSession, schema: string): AsyncGene
         numeric_scale: column.scale,
         is_auto_increment: extra.includes('auto_increment'),
         is_generated: isGenerated,
-        generation_expression: expression && !isMariadb ? unescaped(expression) : expression || null,
+        generation_expression: expression && !isMariadb ? mysqlExpression(expression) : expression || null,
         extra_info: extra || null,
         remarks: column.comment || null,
       };

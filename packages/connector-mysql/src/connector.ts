@@ -1,6 +1,7 @@
 import { defineConnector, rowsOf, type Query, type RawRow } from '@quarrykit/sql-extraction';
+import { checkRoutineAccess } from './access.js';
 import { columns } from './columns.js';
-import { checkRoutineAccess, routines } from './routines.js';
+import { routines } from './routines.js';
 import type { MysqlSession } from './session.js';
 import * as sql from './sql.js';
 import { tables } from './tables.js';

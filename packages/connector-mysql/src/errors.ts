@@ -35,6 +35,10 @@ export function connectError(cause: unknown, url: MysqlUrl): QuarrykitError {
     const problem = `${server} asks for the password itself, which is sent only with ssl-mode verify_ca or verify_identity.`;
     return new QuarrykitError('LOGIN_FAILED', problem, { cause });
   }
+  if (hasCode(cause, 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED')) {
+    const problem = `Without TLS, ${server} needs the password under a key that cannot be checked. Use TLS, or add allow-public-key-retrieval=true to the URL.`;
+    return new QuarrykitError('LOGIN_FAILED', problem, { cause });
+  }
   return new QuarrykitError('CONNECT_FAILED', `Could not connect to MySQL at ${server}: ${reason}.`, {
     cause,
     retryable: isRetryable(cause),

@@ -62,6 +62,8 @@ async function dial(url: MysqlUrl, ssl: SslOptions | undefined, signal: AbortSig
       flags: ['-LOCAL_FILES'],
       // Tokens and directory logins need the password itself, which only a server that has proved itself may have.
       enableCleartextPlugin: Boolean(ssl?.rejectUnauthorized ?? url.socket),
+      allowPublicKeyRetrieval:
+        url.socket !== undefined || url.parameters.get('allowpublickeyretrieval') === 'true',
       jsonStrings: true,
     });
     // The listener stays: a connection lost later also fails the running query, or the next one.

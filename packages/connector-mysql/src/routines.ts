@@ -1,4 +1,5 @@
-import { rowsOf, type CheckResult, type RawRow } from '@quarrykit/sql-extraction';
+import { rowsOf, type RawRow } from '@quarrykit/sql-extraction';
+import { grantForRoutines } from './access.js';
 import { numberOf } from './errors.js';
 import { grouped } from './grouped.js';
 import type { MysqlSession } from './session.js';
@@ -79,25 +80,10 @@ export async function* routines(
       source_owner: routine.definer,
       warning:
         body === null
-          ? `Its definition is hidden from this account; grant it ${grantToRead(session)}.`
+          ? `Its definition is hidden from this account; grant it ${grantForRoutines(session)}.`
           : null,
     });
     if (rows.length === 500) yield rows.splice(0);
   }
   yield rows;
-}
-
-const grantToRead = ({ isMariadb }: MysqlSession): string =>
-  isMariadb ? 'SELECT on mysql.proc' : 'SHOW_ROUTINE';
-
-const showsRoutines =
-  /^GRANT [^`]*(ALL PRIVILEGES|EXECUTE|ROUTINE)|^GRANT [^`]*SELECT[^`]* ON (\*\.\*|`mysql`\.(\*|`proc`))/;
-
-/** The catalog hides routines from an account that may only select, and that would pass for having none. */
-export async function checkRoutineAccess(session: MysqlSession): Promise<CheckResult> {
-  const grants = (await rowsOf(session.query(sql.grants))).map((row) => String(Object.values(row)[0]));
-  if (grants.some((grant) => showsRoutines.test(grant)))
-    return { success: true, message: 'The account can see routines.' };
-  const warning = `Procedures and functions are hidden from this account; grant it ${grantToRead(session)}.`;
-  return { success: true, message: 'The account cannot see routines.', warning };
 }

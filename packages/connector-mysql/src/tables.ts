@@ -1,4 +1,5 @@
 import { rowsOf, type RawRow } from '@quarrykit/sql-extraction';
+import { maySelectAll, withoutColumns } from './access.js';
 import { readKeys } from './keys.js';
 import { partitioningOf, readPartitions } from './partitions.js';
 import type { MysqlSession } from './session.js';
@@ -41,7 +42,14 @@ export async function* tables(session: MysqlSession, schema: string): AsyncGener
   const isPartitioned = all.some(({ options }) => options?.includes('partitioned'));
   const partitions = isPartitioned ? await readPartitions(session, schema) : undefined;
 
-  const rowOf = (table: Table): RawRow<'table'> => {
+  const doubtful = (await maySelectAll(session, schema)) ? all.filter(isView) : all;
+  const hollow = await withoutColumns(
+    session,
+    schema,
+    doubtful.map(({ name }) => name),
+  );
+
+  const described = (table: Table): RawRow<'table'> => {
     const { name } = table;
     const row = {
       table_catalog: 'def',
@@ -55,6 +63,15 @@ export async function* tables(session: MysqlSession, schema: string): AsyncGener
     const keys = keysOf(name);
     const parts = partitions?.get(name);
     return Object.assign(row, storageOf(table), keys, parts && partitioningOf(parts, keys.primary_key));
+  };
+  const rowOf = (table: Table): RawRow<'table'> => {
+    const row = described(table);
+    if (!hollow.has(table.name)) return row;
+    const cause = isView(table)
+      ? 'something that it uses is gone, or is not granted'
+      : 'grant the account SELECT on it';
+    const warning = `The server lists no columns for it: ${cause}. ${row.warning ?? ''}`.trim();
+    return { ...row, has_columns: false, warning };
   };
   for (let start = 0; start < all.length; start += groupSize)
     yield all.slice(start, start + groupSize).map(rowOf);

@@ -12,25 +12,6 @@ interface View {
 
 type InputsOf = (view: View) => readonly ViewInput[] | undefined;
 
-const namesAtOnce = 1000;
-
-/** The server silently lists no columns for a view that is broken, or that the account may not run. */
-async function namesWithColumns(
-  session: MysqlSession,
-  schema: string,
-  views: readonly View[],
-): Promise<Set<string>> {
-  const found = new Set<string>();
-  for (let start = 0; start < views.length; start += namesAtOnce) {
-    const names = views.slice(start, start + namesAtOnce).map(({ name }) => name);
-    const rows = await rowsOf<{ name: string }>(
-      session.query(sql.withColumns(names.length), [schema, ...names]),
-    );
-    for (const { name } of rows) found.add(name);
-  }
-  return found;
-}
-
 /** MySQL's catalog lists what each view reads. MariaDB's does not, so there the definitions are parsed. */
 async function readInputs(session: MysqlSession, schema: string): Promise<InputsOf> {
   if (session.isMariadb) {
@@ -56,25 +37,20 @@ export async function readViews(
   schema: string,
 ): Promise<Map<string, Partial<RawRow<'table'>>>> {
   const views = await rowsOf<View>(session.query(sql.views, [schema]));
-  const withColumns = await namesWithColumns(session, schema, views);
   const inputsOf = await readInputs(session, schema);
 
   return new Map(
     views.map((view) => {
       const { name, definition, definer } = view;
       const inputs = inputsOf(view);
-      const warnings = [
-        !withColumns.has(name) &&
-          'The server lists no columns for it: something that it uses is gone, or is not granted.',
-        !definition && 'Its definition and lineage are hidden from this account; grant it SHOW VIEW.',
-        definition && !inputs && 'Its definition could not be parsed, so its lineage has no inputs.',
-      ];
+      const problem = definition
+        ? !inputs && 'Its definition could not be parsed, so its lineage has no inputs.'
+        : 'Its definition and lineage are hidden from this account; grant it SHOW VIEW.';
       const details = {
         source_owner: definer,
-        has_columns: withColumns.has(name),
         view_definition: definition ? `CREATE OR REPLACE VIEW ${sql.quoted(name)} AS ${definition}` : null,
         view_inputs: inputs && distinct(inputs),
-        warning: warnings.filter(Boolean).join(' ') || null,
+        warning: problem || null,
       };
       return [name, details];
     }),

@@ -87,7 +87,9 @@ for (const flavour of ['mariadb', 'mysql']) {
           (name) => attributes(`presets/${name}`).defaultValue,
         ),
       ).toEqual([undefined, 'NULL', '', "it's \\ a\nb", "'a'"]);
-      expect(attributes('presets/computed').defaultValue.replaceAll('_utf8mb4', '')).toBe(`concat('a','b')`);
+      expect(attributes('presets/computed').defaultValue.replaceAll('_utf8mb4', '')).toBe(
+        `concat('a','é日')`,
+      );
     });
 
     test('generated, auto-increment and default are three things', () => {
@@ -178,6 +180,20 @@ for (const flavour of ['mariadb', 'mysql']) {
       expect(reader.summary.warnings).toEqual(catalog.summary.warnings);
     });
 
+    test('a table whose columns are not granted is kept, with a warning that says so', async () => {
+      server.sql(
+        `create user partial identified by 'partial-password'; grant trigger on rental.* to partial`,
+      );
+      server.sql('grant select on rental.film to partial');
+      const { paths, summary } = await crawl(server.url('rental', 'partial', 'partial-password'));
+      expect(['Table', 'Column'].flatMap(paths)).toEqual([
+        'def/rental/film',
+        'def/rental/loan',
+        'def/rental/film/lower_case',
+      ]);
+      expect(summary.warnings.slice(1)).toEqual([expect.stringMatching(/^def.rental.loan: .*SELECT/)]);
+    });
+
     test("the server's own sys schema comes out whole when the URL names it", async () => {
       const { summary, at, target } = await crawl(server.url('sys'));
       const count = (from) => Number(server.sql(`select count(*) from information_schema.${from} = 'sys'`));
@@ -229,6 +245,13 @@ for (const flavour of ['mariadb', 'mysql']) {
       const { at } = await crawl(server.url('own'));
       expect(at('def/own/t').attributes.columnCount).toBe(2);
       expect(at('def/own/t').customAttributes).not.toHaveProperty('unique_keys');
+    });
+
+    test.runIf(!isMariadb)("without TLS, the server's key is trusted only when the URL says so", async () => {
+      server.sql(`create user fresh identified by 'fresh-password'; grant select on rental.* to fresh`);
+      const url = `${server.url('rental', 'fresh', 'fresh-password')}?ssl-mode=disabled`;
+      await expect(crawl(url)).rejects.toThrow('add allow-public-key-retrieval=true');
+      expect((await crawl(`${url}&allow-public-key-retrieval=true`)).summary.counts.Table).toBe(2);
     });
 
     test('a wrong password and a missing database are final', async () => {

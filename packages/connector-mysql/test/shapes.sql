@@ -45,7 +45,7 @@ create table presets (
   blank char(4) default '',
   awkward varchar(30) default 'it''s \\ a\nb',
   quoted varchar(9) default '''a''',
-  computed varchar(30) default (concat('a', 'b'))
+  computed varchar(30) default (concat('a', 'é日'))
 );
 
 create table payment (id int, `paid on` date) partition by range (year(`paid on`))

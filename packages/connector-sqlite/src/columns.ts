@@ -27,12 +27,10 @@ function sizeOf(type: string): Size {
 
 /**
  * A view that calls a function of its own application, or has "text" in double quotes, works there but not here.
- * Its statement still names its columns. One that has lost a table or a column works nowhere, and has none.
+ * Its statement still names its columns. One that has lost a table works nowhere, and has none.
  */
 export async function columnsInStatement(statement: string | undefined, fault: string): Promise<string[]> {
-  const lost = /^no such column: (.*)/s.exec(fault)?.[1];
-  const isBroken = lost ? !statement?.includes(`"${lost}"`) : fault.startsWith('no such table');
-  if (!statement || isBroken) return [];
+  if (!statement || fault.startsWith('no such table')) return [];
   return (await import('./statements.js')).viewColumns(statement) ?? [];
 }
 

@@ -1,7 +1,7 @@
 import type { ForeignKey, RawRow, ViewInput } from '@quarrykit/sql-extraction';
 import { columnsInStatement } from './columns.js';
 import { foldCase } from './names.js';
-import { listRelations, pagesOf, statementsOf, type Relation } from './relations.js';
+import { listRelations, pagesOf, statementsOf } from './relations.js';
 import type { SqliteSession } from './session.js';
 import * as sql from './sql.js';
 
@@ -22,21 +22,18 @@ function listIn<T>(json = '[]'): T[] | null {
   return json === '[]' ? null : (JSON.parse(json) as T[]);
 }
 
-function rowOf({ fileName }: SqliteSession, { name, type }: Relation): TableRow {
-  return { table_catalog: fileName, table_schema: 'main', table_name: name, table_type: type };
-}
-
-async function foreignKeysOf(
-  keys: Keys | undefined,
+/** Gives keys their own names, which only the statement has, and those of their targets as declared. */
+async function named(
+  keys: readonly ForeignKey[],
   statement: string | undefined,
   resolve: Resolve,
-): Promise<ForeignKey[] | undefined> {
-  const found = listIn<ForeignKey>(keys?.foreign_keys);
-  const details = found && statement ? (await import('./statements.js')).tableDetails(statement) : undefined;
-  return found?.map((key, index) => ({
-    ...key,
+): Promise<ForeignKey[]> {
+  const details = statement ? (await import('./statements.js')).tableDetails(statement) : undefined;
+  return keys.map(({ columns, target_table, target_columns }, index) => ({
     name: details?.keyNames[index],
-    target_table: resolve(key.target_table) ?? key.target_table,
+    columns,
+    target_table: resolve(target_table) ?? target_table,
+    target_columns,
   }));
 }
 
@@ -59,8 +56,13 @@ async function rowCounts(session: SqliteSession): Promise<Map<string, number>> {
   return new Map(rows.map(({ name, count }) => [name, count]));
 }
 
-export async function tableNames(session: SqliteSession): Promise<TableRow[]> {
-  return (await listRelations(session)).map((relation) => rowOf(session, relation));
+export async function tableNames(session: SqliteSession): Promise<Partial<TableRow>[]> {
+  const relations = await listRelations(session);
+  return relations.map(({ name }) => ({
+    table_catalog: session.fileName,
+    table_schema: 'main',
+    table_name: name,
+  }));
 }
 
 export async function* tables(session: SqliteSession): AsyncGenerator<TableRow[]> {
@@ -74,24 +76,27 @@ export async function* tables(session: SqliteSession): AsyncGenerator<TableRow[]
     const statements = await statementsOf(session, ids[0]!, ids.at(-1)!);
     const keysById = new Map(rows.map((keys) => [keys.id, keys]));
     const page: TableRow[] = [];
-    for (const relation of relations.values()) {
-      const { id, name, type } = relation;
+    for (const { id, name, type } of relations.values()) {
       const [keys, statement, fault] = [keysById.get(id), statements.get(id), faults.get(id)];
       const inputs = type === 'VIEW' ? await inputsOf(statement!, resolve) : null;
+      const foreignKeys = listIn<ForeignKey>(keys?.foreign_keys);
       const warnings = [
         fault &&
           (type === 'TABLE' ? `Its keys cannot be read (${fault}).` : await warningFor(fault, statement)),
         inputs === undefined && 'Its definition could not be parsed, so its lineage has no inputs.',
       ];
       page.push({
-        ...rowOf(session, relation),
+        table_catalog: session.fileName,
+        table_schema: 'main',
+        table_name: name,
+        table_type: type,
         row_count: counts.get(name),
         has_columns: !fault,
         view_definition: type === 'TABLE' ? null : statement,
         view_inputs: inputs,
         primary_key: listIn<string>(keys?.primary_key),
         unique_keys: listIn<string[]>(keys?.unique_keys),
-        foreign_keys: await foreignKeysOf(keys, statement, resolve),
+        foreign_keys: foreignKeys && (await named(foreignKeys, statement, resolve)),
         warning: warnings.filter(Boolean).join(' ') || null,
       });
     }
