@@ -1,7 +1,7 @@
 /** Parquet's UUID and JSON types are extension types in Arrow. The codec carries neither across, so this does. */
 import type { DataType, Field, Schema } from 'apache-arrow';
 import { isLeaf, PhysicalType, type SchemaElement } from './footer.js';
-import { mapLeaves } from './leaf-fields.js';
+import { leavesOf } from './leaf-fields.js';
 
 const EXTENSION_NAME = 'ARROW:extension:name';
 
@@ -23,13 +23,7 @@ export function withExtension(leaf: Field<DataType>, element: SchemaElement): Fi
 }
 
 export function withLogicalTypes(elements: readonly SchemaElement[], schema: Schema): SchemaElement[] {
-  const extensions: (string | undefined)[] = [];
-  for (const field of schema.fields) {
-    mapLeaves(field as Field<DataType>, (leaf) => {
-      extensions.push(leaf.metadata.get(EXTENSION_NAME));
-      return leaf;
-    });
-  }
+  const extensions = schema.fields.flatMap(leavesOf).map((leaf) => leaf.metadata.get(EXTENSION_NAME));
   let next = 0;
   return elements.map((element) => {
     const name = isLeaf(element) ? extensions[next++] : undefined;

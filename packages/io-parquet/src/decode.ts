@@ -38,6 +38,9 @@ async function open(
     if (!wanted || wanted.has(column.field.name)) columns.push(await withExactInt96(source, footer, column));
   }
   const fields = columns.map(({ field }) => field);
+  const seen = new Set<string>();
+  const repeated = fields.find(({ name }) => seen.size === seen.add(name).size);
+  if (repeated) throw new Error(`two of its columns are named ${JSON.stringify(repeated.name)}`);
   return { footer, columns, schema: new Schema(fields, file.metadata) };
 }
 

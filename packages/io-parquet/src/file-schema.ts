@@ -1,8 +1,15 @@
-import { type DataType, type Field, RecordBatchReader, RecordBatchStreamWriter, Schema } from 'apache-arrow';
+import {
+  DataType,
+  type Field,
+  RecordBatchReader,
+  RecordBatchStreamWriter,
+  Schema,
+  Timestamp,
+} from 'apache-arrow';
 import { withExtension } from './annotations.js';
 import { decodeSchema } from './codec.js';
 import { isLeaf, MAGIC, Repetition, serializeFooter, type Footer, type SchemaElement } from './footer.js';
-import { mapLeaves, withoutViews } from './leaf-fields.js';
+import { leavesOf, mapLeaves, plainForm } from './leaf-fields.js';
 
 /** A column of plain values, of which nested columns are made. */
 export interface Leaf {
@@ -53,8 +60,28 @@ function bestArrowSchemaOf(footer: Footer): Schema {
   }
 }
 
+/** The leaves of the recorded Arrow schema, if there is one that can be read. */
+function recordedLeaves({ keyValues }: Footer): Field<DataType>[] {
+  const recorded = keyValues?.find(({ key }) => Buffer.from(key).toString() === ARROW_SCHEMA)?.value;
+  try {
+    const bytes = Buffer.from(Buffer.from(recorded ?? []).toString(), 'base64');
+    return RecordBatchReader.from(bytes).open().schema.fields.flatMap(leavesOf);
+  } catch {
+    return [];
+  }
+}
+
 export function readSchema(footer: Footer): FileSchema {
   const { fields, metadata } = bestArrowSchemaOf(footer);
+  let recorded: Field<DataType>[] | undefined;
+  const typeOf = (type: DataType, { index }: Leaf): DataType => {
+    if (!DataType.isTimestamp(type) || !type.timezone) return plainForm(type);
+    // The codec forgets the recorded zone where the writer stored another unit, as it must for seconds.
+    const original = (recorded ??= recordedLeaves(footer))[index]?.type;
+    return DataType.isTimestamp(original) && original.timezone
+      ? new Timestamp(type.unit, original.timezone)
+      : type;
+  };
   let next = 1;
   let leafCount = 0;
   const takeLeaves = (inList: boolean): Leaf[] => {
@@ -69,10 +96,11 @@ export function readSchema(footer: Footer): FileSchema {
     const leaves = takeLeaves(false);
     // A group with no leaves holds no data, and has no Arrow field.
     if (leaves.length === 0) continue;
-    let leaf = 0;
-    const field = mapLeaves(fields[columns.length] as Field<DataType>, (child) =>
-      withExtension(child.clone({ type: withoutViews(child.type) }), leaves[leaf++]!.element),
-    );
+    let position = 0;
+    const field = mapLeaves(fields[columns.length] as Field<DataType>, (child) => {
+      const leaf = leaves[position++]!;
+      return withExtension(child.clone({ type: typeOf(child.type, leaf) }), leaf.element);
+    });
     columns.push({ field, elements: footer.schema.slice(start, next), leaves });
   }
   return { columns, metadata };

@@ -22,8 +22,8 @@ function inUnit(column: Column, unit: TimeUnit): Column {
   return { ...column, field };
 }
 
-function leavesOf(data: Data): Data[] {
-  return data.children.length > 0 ? data.children.flatMap(leavesOf) : [data];
+function leafData(data: Data): Data[] {
+  return data.children.length > 0 ? data.children.flatMap(leafData) : [data];
 }
 
 /** Decodes the column in both units. The two readings differ where either unit loses something. */
@@ -32,7 +32,7 @@ async function exactUnit(source: ByteSource, footer: Footer, column: Column): Pr
   let isFar = false;
   let isFine = false;
   for await (const { data } of readBatches(source, footer, both, footer.rowGroups, BATCH_ROWS)) {
-    const [fine, coarse] = data.children.map(leavesOf) as [Data[], Data[]];
+    const [fine, coarse] = data.children.map(leafData) as [Data[], Data[]];
     for (const [index, leaf] of fine.entries()) {
       if (column.leaves[index]?.element.type !== PhysicalType.int96) continue;
       const nanos = leaf.values as BigInt64Array;

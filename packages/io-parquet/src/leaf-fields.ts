@@ -7,6 +7,7 @@ import {
   List,
   Map_,
   Struct,
+  Type,
   Utf8,
   type Field,
 } from 'apache-arrow';
@@ -38,10 +39,24 @@ export function mapLeaves(field: AnyField, map: (leaf: AnyField) => AnyField): A
   return field.clone({ type: withChildren(field.type, mapped) });
 }
 
-/** Arrow JS slices view columns wrongly, so their plain forms are used. */
-export function withoutViews(type: DataType): DataType {
+/** The fields that have no children, in the order of Parquet's leaves. */
+export function leavesOf(field: AnyField): AnyField[] {
+  const leaves: AnyField[] = [];
+  mapLeaves(field, (leaf) => (leaves.push(leaf), leaf));
+  return leaves;
+}
+
+const DICTIONARY_VALUES = [Type.Utf8, Type.LargeUtf8, Type.Binary, Type.LargeBinary];
+
+/**
+ * The form in which a leaf is read and written. Arrow JS slices view columns wrongly, and the codec, like pyarrow,
+ * handles dictionaries of text and bytes alone.
+ */
+export function plainForm(type: DataType): DataType {
   if (DataType.isDictionary(type)) {
-    return new Dictionary(withoutViews(type.dictionary as DataType), type.indices, type.id, type.isOrdered);
+    const values = plainForm(type.dictionary as DataType);
+    const isKept = DICTIONARY_VALUES.includes(values.typeId);
+    return isKept ? new Dictionary(values, type.indices, type.id, type.isOrdered) : values;
   }
   if (DataType.isUtf8View(type)) return new Utf8();
   return DataType.isBinaryView(type) ? new Binary() : type;

@@ -1,5 +1,5 @@
 import { concatBatches } from '@quarrykit/io-core';
-import type { Data, RecordBatch } from 'apache-arrow';
+import { type Data, DataType, type RecordBatch } from 'apache-arrow';
 
 const MAX_ROWS = 131_072;
 const MAX_BYTES = 16 * 2 ** 20;
@@ -18,17 +18,27 @@ function bytesOf(data: Data): number {
   return 4 * length + (children[0] ? bytesOf(children[0].slice(start, count)) : count);
 }
 
+/** The dictionaries whose indices are too narrow for the values of several, as those of pandas's categories are. */
+function narrowDictionaries({ type, dictionary, children }: Data): unknown[] {
+  if (!DataType.isDictionary(type)) return children.flatMap(narrowDictionaries);
+  return type.indices.bitWidth < 32 ? [dictionary] : [];
+}
+
 /** Regroups batches of any size into row groups that are bounded in rows and in bytes. */
 export async function* rowGroupsOf(batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch[]> {
   let group: RecordBatch[] = [];
   let rows = 0;
   let bytes = 0;
+  let dictionaries: unknown[] = [];
   const take = (): RecordBatch[] => {
     const taken = group.length > 1 && rows / group.length < SMALL_BATCH_ROWS ? [concatBatches(group)] : group;
     [group, rows, bytes] = [[], 0, 0];
     return taken;
   };
   for await (const batch of batches) {
+    const own = narrowDictionaries(batch.data);
+    if (rows > 0 && own.some((dictionary, i) => dictionary !== dictionaries[i])) yield take();
+    dictionaries = own;
     const bytesPerRow = bytesOf(batch.data) / batch.numRows;
     for (let start = 0; start < batch.numRows;) {
       const room = Math.min(MAX_ROWS - rows, Math.ceil((MAX_BYTES - bytes) / bytesPerRow));

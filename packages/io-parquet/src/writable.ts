@@ -14,7 +14,7 @@ import {
   TimeUnit,
   type Field,
 } from 'apache-arrow';
-import { mapLeaves, withoutViews } from './leaf-fields.js';
+import { mapLeaves, plainForm } from './leaf-fields.js';
 
 function refusal(type: DataType): string | undefined {
   if (DataType.isStruct(type)) return 'an object that never has a key. Give it one, or leave the column out';
@@ -40,7 +40,7 @@ export function writableSchema({ fields, metadata }: Schema): Schema {
   const writable = (column: Field<DataType>): Field =>
     mapLeaves(column, (leaf) => {
       const reason = refusal(leaf.type);
-      if (!reason) return leaf.clone({ type: withoutViews(portable(leaf.type)) });
+      if (!reason) return leaf.clone({ type: portable(plainForm(leaf.type)) });
       const message = `Parquet cannot hold column ${JSON.stringify(column.name)}: it has ${reason}.`;
       throw new QuarrykitError('UNSUPPORTED_TYPE', message);
     });

@@ -1,5 +1,5 @@
 import { columnValues, nanosecondsOf, type ColumnBounds } from '@quarrykit/io-core';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 
 import { describe, expect, test } from 'vitest';
 
@@ -14,7 +14,8 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
       (pa.binary(3), b'abc'), (pa.decimal128(9, 2), D('-7.05')), (pa.decimal128(18, 0), D(10**17)),
       (pa.decimal128(30, 4), D('-0.0001')), (pa.decimal256(60, 1), D('-0.1')), (pa.decimal32(5, 1), D('-0.1')),
       (pa.date32(), 1), (pa.date64(), 86400000), (pa.time32('s'), 1), (pa.time64('ns'), 7), (pa.duration('us'), 5),
-      (pa.timestamp('s'), 1), (pa.timestamp('ns', 'Asia/Tokyo'), 7), (pa.uuid(), b'0123456789abcdef'),
+      (pa.timestamp('s'), 1), (pa.timestamp('s', 'Europe/Paris'), 1),
+      (pa.timestamp('ns', 'Asia/Tokyo'), 7), (pa.uuid(), b'0123456789abcdef'),
       (pa.json_(), '{}'), (pa.dictionary(pa.int32(), pa.string()), 'a'), (pa.list_(pa.null()), [None]),
       (pa.large_list(pa.string()), ['a', None]),
       (pa.map_(pa.string(), pa.list_(pa.int8())), [('k', [1])]), (pa.struct({'a.b': pa.int8()}), {'a.b': 1})]}
@@ -33,6 +34,26 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
       expect(python(differing, copy)).toBe('');
     },
   );
+
+  test('dictionaries of booleans, decimals and fixed bytes are read as their values', async () => {
+    const file = writtenBy(`
+      columns = {'b': pa.array([True]), 'd': pa.array([decimal.Decimal('1.5')]), 'f': pa.array([b'ab'], pa.binary(2))}
+      pq.write_table(pa.table({name: column.dictionary_encode() for name, column in columns.items()}), path)`);
+    expect(await rowsOf(file)).toEqual([{ b: true, d: '1.5', f: Uint8Array.of(97, 98) }]);
+  });
+
+  test('categories that differ between row groups survive, though together they outgrow their indices', async () => {
+    const file = writtenBy(`
+      parts = [pa.DictionaryArray.from_arrays(pa.array(range(100), pa.int8()), [f'{k}{i}' for i in range(100)]) for k in 'abc']
+      pq.write_table(pa.table({'c': pa.chunked_array(parts)}), path, row_group_size=100)`);
+    expect(await rowsOf(readFileSync(await rewritten(file)))).toEqual(await rowsOf(file));
+  });
+
+  test('two columns of one name are refused, and the others can still be read', async () => {
+    const file = writtenBy(`pq.write_table(pa.table([[1], [2], [3]], names=['a', 'a', 'b']), path)`);
+    await expect(rowsOf(file)).rejects.toThrow('two of its columns are named "a"');
+    expect(await rowsOf(file, { columns: ['b'] })).toEqual([{ b: 3 }]);
+  });
 
   test('view columns are read in their plain forms', async () => {
     const file = writtenBy(

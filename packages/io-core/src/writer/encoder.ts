@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import type { ObjectInfo } from '@quarrykit/objectstore';
 import { type RecordBatch, Schema } from 'apache-arrow';
-import { castBatch, concatBatches } from '../arrow/index.js';
+import { castBatch } from '../arrow/index.js';
 import { storeSource } from '../byte-source.js';
 import type { Format } from '../format.js';
 import { sameColumns } from '../schemas.js';
@@ -26,25 +26,21 @@ export interface StagedFile {
   readonly pieces: readonly Piece[];
 }
 
-const SMALL_BATCH_ROWS = 1024;
 const SMALL_BUFFER_BYTES = 64 * 1024;
 const REWRITE_BATCH_ROWS = 65_536;
 
-function* joinSmall<T>(
-  items: readonly T[],
-  isSmall: (item: T) => boolean,
-  join: (run: T[]) => T,
-): Generator<T> {
-  let run: T[] = [];
-  for (const item of [...items, undefined]) {
-    if (item !== undefined && isSmall(item)) {
+/** Joins runs of short lines, so that each does not cost a write of its own. */
+function* joinSmall(items: readonly Item[]): Generator<Item> {
+  const run: Uint8Array[] = [];
+  for (const item of items) {
+    if (item instanceof Uint8Array && item.length < SMALL_BUFFER_BYTES) {
       run.push(item);
       continue;
     }
-    if (run.length > 0) yield run.length === 1 ? run[0]! : join(run);
-    run = [];
-    if (item !== undefined) yield item;
+    if (run.length > 0) yield Buffer.concat(run.splice(0));
+    yield item;
   }
+  if (run.length > 0) yield Buffer.concat(run);
 }
 
 function gzip(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
@@ -108,19 +104,15 @@ export class Encoder {
     schema: Schema,
   ): AsyncGenerator<RecordBatch> {
     for await (const group of groups) {
-      const batches = (group as RecordBatch[]).map((batch) => castBatch(batch, schema));
-      for (const batch of joinSmall(batches, ({ numRows }) => numRows < SMALL_BATCH_ROWS, concatBatches)) {
-        await setImmediate();
-        yield batch;
-      }
+      await setImmediate();
+      for (const batch of group as RecordBatch[]) yield castBatch(batch, schema);
     }
   }
 
   async *#lines(groups: AsyncIterable<Item[]> | Iterable<Item[]>): AsyncGenerator<Uint8Array> {
-    const isSmall = (item: Item): boolean => item instanceof Uint8Array && item.length < SMALL_BUFFER_BYTES;
     const [compression] = this.#format.compressions;
     for await (const group of groups) {
-      for (const item of joinSmall(group, isSmall, (run) => Buffer.concat(run as Uint8Array[]))) {
+      for (const item of joinSmall(group)) {
         if (item instanceof Uint8Array) yield item;
         else yield* this.#format.encode(Readable.from([item]), { schema: item.schema, compression });
       }
