@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { RecordBatch, type Schema, Table } from 'apache-arrow';
-import { castBatch, batchFromRows, type Row, rowsFromBatch } from './arrow/index.js';
+import { castBatch, batchFromRows, batchOf, type Row, rowsFromBatch, sliceBatch } from './arrow/index.js';
 
 /** Data on its way from a reader to a backend. Nothing is read until a method is called. */
 export interface Scan {
@@ -44,17 +44,13 @@ export async function* inTurns(rows: readonly Row[]): AsyncGenerator<readonly Ro
   }
 }
 
-function* slicesOf(batch: RecordBatch, size: number): Generator<RecordBatch> {
-  if (batch.numRows <= size) yield batch;
-  else for (let start = 0; start < batch.numRows; start += size) yield batch.slice(start, start + size);
-}
-
 export async function* toRows(
   batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>,
 ): AsyncGenerator<Row[]> {
   for await (const batch of batches) {
-    for (const slice of slicesOf(batch, rowsPerTurn(batch.numCols))) {
-      yield rowsFromBatch(slice);
+    const size = rowsPerTurn(batch.numCols);
+    for (let start = 0; start < batch.numRows; start += size) {
+      yield rowsFromBatch(sliceBatch(batch, start, start + size));
       await setImmediate();
     }
   }
@@ -74,7 +70,7 @@ async function collectTable(scan: Scan): Promise<Table> {
   // A Table insists that its batches agree even on metadata and the names of list items.
   return new Table(
     schema,
-    batches.map((batch) => new RecordBatch(schema, castBatch(batch, schema).data)),
+    batches.map((batch) => batchOf(schema, batch.numRows, castBatch(batch, schema).data.children)),
   );
 }
 

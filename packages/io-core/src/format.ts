@@ -21,6 +21,8 @@ export interface DecodeOptions {
   readonly mayMatch?: (boundsOf: (column: string) => ColumnBounds | undefined) => boolean;
   /** Types to take in place of inference, for a format whose files state none. */
   readonly schema?: DeclaredSchema;
+  /** The batches are bound for rows, so a column that `describe` gave as text may come as a dictionary of it. */
+  readonly preferDictionaries?: boolean;
   readonly signal?: AbortSignal;
 }
 

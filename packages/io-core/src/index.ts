@@ -3,6 +3,7 @@ export type { ByteSource, DecodeOptions, EncodeOptions, FileDescription, Format 
 export {
   batchFromRows,
   type BatchFromRowsOptions,
+  batchOf,
   castBatch,
   columnValues,
   concatBatches,
@@ -14,11 +15,12 @@ export {
   type Row,
   rowsFromBatch,
   sameSchema,
+  sliceBatch,
   takeRows,
   timestampText,
   unifySchemas,
 } from './arrow/index.js';
-export { mapAhead, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
+export { mapAhead, repaysWorkers, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
 export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
 export { hasExtensionOf, isDataFile } from './folder/slot.js';

@@ -15,10 +15,14 @@ export function typeName(type: DataType): string {
   return (type as { toString(): string }).toString();
 }
 
-/** Whether files with these schemas read as one table. Nullability, encoding and a list's item name do not matter. */
+/** Whether two types give the same rows. Nullability, encoding and a list's item name do not matter. */
+function sameValues(a: DataType, b: DataType): boolean {
+  return a === b || JSON.stringify(signatureOf(a)) === JSON.stringify(signatureOf(b));
+}
+
+/** Whether files with these schemas read as one table. */
 export function sameColumns(a: Schema, b: Schema): boolean {
-  const signature = ({ fields }: Schema): string => JSON.stringify(signatureOf(new Struct(fields)));
-  return a === b || signature(a) === signature(b);
+  return a === b || sameValues(new Struct(a.fields), new Struct(b.fields));
 }
 
 /** Runs a conversion, and says `where` it was if it fails. */
@@ -67,4 +71,14 @@ export function parseSchema(text: string): Schema {
 /** The type of a column's values, looking through dictionary encoding. */
 export function valueType(type: DataType): DataType {
   return DataType.isDictionary(type) ? (type.dictionary as DataType) : type;
+}
+
+/** `schema`, but with a dictionary wherever `own` has one of the same values. */
+export function keepingDictionaries(schema: Schema, own: Schema): Schema {
+  const types = new Map((own as Schema<TypeMap>).fields.map(({ name, type }) => [name, type]));
+  const fields = (schema as Schema<TypeMap>).fields.map((field) => {
+    const type = types.get(field.name);
+    return type && sameValues(type, field.type) ? field.clone({ type }) : field;
+  });
+  return new Schema(fields);
 }

@@ -1,4 +1,5 @@
 /** What each thread of the worker pool runs. */
+import { MessageChannel } from 'node:worker_threads';
 import { Tinypool } from 'tinypool';
 
 interface Call {
@@ -7,19 +8,28 @@ interface Call {
   readonly input: unknown;
 }
 
-function buffersIn(value: unknown): ArrayBufferLike[] {
+function buffersIn(value: unknown): ArrayBuffer[] {
   if (!ArrayBuffer.isView(value)) {
     return typeof value === 'object' && value !== null ? Object.values(value).flatMap(buffersIn) : [];
   }
   // A small Buffer is a view of Node's shared slab, which cannot be moved.
-  return value.buffer.byteLength > Buffer.poolSize ? [value.buffer] : [];
+  return value.buffer.byteLength > Buffer.poolSize ? [value.buffer as ArrayBuffer] : [];
 }
+
+/** Whatever is moved to a closed port is freed at once. Left to the collector, a thread's inputs pile up to 64 MB. */
+const { port1: drain } = new MessageChannel();
+drain.close();
 
 export default async function run({ module, name, input }: Call): Promise<unknown> {
   const functions = (await import(module)) as Record<string, (input: unknown) => unknown>;
   const result = await functions[name]!(input);
+  const moved = new Set(buffersIn(result));
+  drain.postMessage(
+    null,
+    [...new Set(buffersIn(input))].filter((buffer) => !moved.has(buffer)),
+  );
   return Tinypool.move({
-    [Tinypool.transferableSymbol]: [...new Set(buffersIn(result))],
+    [Tinypool.transferableSymbol]: [...moved],
     [Tinypool.valueSymbol]: result,
   } as never);
 }

@@ -10,14 +10,26 @@ const IDLE_MILLISECONDS = 5000;
 export interface WorkerTask {
   /** The URL of a built module. Each thread loads it once, so the less it imports, the sooner work starts. */
   readonly module: URL;
-  /** The function, among its exports, that takes `input`. */
+  /** The function, among its exports, that takes `input`. It must not keep the buffers there. */
   readonly name: string;
   readonly input: unknown;
-  /** Buffers of `input` to move rather than copy. They are unusable here afterwards. */
-  readonly transfer?: readonly ArrayBuffer[];
+  /** Bytes within `input` to move rather than copy. They may be unusable here afterwards. */
+  readonly give?: Uint8Array;
 }
 
 let pool: Promise<Tinypool> | undefined;
+
+/** About what it costs threads to load a format and Arrow, and to get up to speed. */
+const START_MILLISECONDS = 150;
+const recent = { milliseconds: 0, until: 0 };
+
+/** Whether work that would take about this long here, with the work that came just before it, repays starting threads. */
+export function repaysWorkers(milliseconds: number): boolean {
+  const now = performance.now();
+  recent.milliseconds = (now < recent.until ? recent.milliseconds : 0) + milliseconds;
+  recent.until = now + milliseconds + IDLE_MILLISECONDS;
+  return workerCount > 1 && recent.milliseconds > START_MILLISECONDS;
+}
 
 async function startPool(): Promise<Tinypool> {
   const { Tinypool } = await import('tinypool');
@@ -37,15 +49,11 @@ async function startPool(): Promise<Tinypool> {
  * Runs a function on the threads that all formats share, which start on first use. The buffers in its result
  * are moved back, not copied. An error that it throws keeps only its message and stack.
  */
-export async function runInWorker<Result>({
-  module,
-  name,
-  input,
-  transfer = [],
-}: WorkerTask): Promise<Result> {
+export async function runInWorker<Result>({ module, name, input, give }: WorkerTask): Promise<Result> {
   pool ??= startPool();
-
-  return (await (await pool).run({ module: module.href, name, input }, { transferList: transfer })) as Result;
+  // Part of a buffer, such as Node's shared slab, cannot be moved.
+  const transferList = give && give.length === give.buffer.byteLength ? [give.buffer as ArrayBuffer] : [];
+  return (await (await pool).run({ module: module.href, name, input }, { transferList })) as Result;
 }
 
 /** Maps in order, with up to `limit` calls under way at once. Leaving early waits for those to settle. */

@@ -71,7 +71,11 @@ test("copying from Arrow's buffers writes the same bytes as going through rows",
     'te"xt': fc.option(text),
     unescaped: fc.option(fc.stringMatching(/^[a-zé😀\x7f]{0,20}$/u)),
     n: fc.option(fc.double()),
-    i: fc.option(fc.maxSafeInteger()),
+    measured: fc.option(fc.integer().map((n) => n / 7)),
+    i: fc.option(
+      fc.oneof(fc.nat(), fc.maxSafeInteger(), fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n })),
+    ),
+    empty: fc.option(fc.constant({})),
     at: fc.option(fc.date({ noInvalidDate: true })),
     nested: fc.option(fc.array(fc.option(fc.record({ s: fc.option(text), list: fc.array(fc.boolean()) })))),
   });

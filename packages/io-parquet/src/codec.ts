@@ -70,15 +70,17 @@ const MAX_DICTIONARY_BYTES = 128 * 1024;
 export interface EncodeTask {
   readonly bytes: Uint8Array;
   readonly compression: keyof typeof codecs;
+  /** The columns to write without a dictionary. */
+  readonly plain: readonly string[];
 }
 
-export function encodeFile({ bytes, compression }: EncodeTask): Uint8Array {
+export function encodeFile({ bytes, compression, plain }: EncodeTask): Uint8Array {
   return withWasm((wasm) => {
-    const properties = new wasm.WriterPropertiesBuilder()
+    let properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression[codecs[compression]])
       .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
-      .setDictionaryPageSizeLimit(MAX_DICTIONARY_BYTES)
-      .build();
-    return wasm.writeParquet(wasm.Table.fromIPCStream(bytes), properties);
+      .setDictionaryPageSizeLimit(MAX_DICTIONARY_BYTES);
+    for (const name of plain) properties = properties.setColumnDictionaryEnabled(name, false);
+    return wasm.writeParquet(wasm.Table.fromIPCStream(bytes), properties.build());
   });
 }

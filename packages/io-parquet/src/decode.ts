@@ -1,6 +1,7 @@
 import type { ByteSource, DecodeOptions, FileDescription } from '@quarrykit/io-core';
 import { messageOf, QuarrykitError, type ByteRange } from '@quarrykit/objectstore';
 import { Schema, type RecordBatch } from 'apache-arrow';
+import { withDictionaries } from './dictionaries.js';
 import { readSchema, type Column } from './file-schema.js';
 import { readFooter, type Footer } from './footer.js';
 import { withExactInt96 } from './int96.js';
@@ -55,7 +56,7 @@ export async function describe(source: ByteSource): Promise<FileDescription> {
 }
 
 export async function* decode(source: ByteSource, options: DecodeOptions): AsyncGenerator<RecordBatch> {
-  const { batchSize, mayMatch, signal } = options;
+  const { batchSize, mayMatch, preferDictionaries, signal } = options;
   const bytes = marked(source);
   try {
     const { footer, columns } = await open(bytes, options.columns);
@@ -65,7 +66,17 @@ export async function* decode(source: ByteSource, options: DecodeOptions): Async
         mayMatch?.((name) => (byName.has(name) ? boundsOf(footer, group, byName.get(name)!) : undefined)) ??
         true,
     );
-    for await (const batch of readBatches(bytes, footer, columns, groups, batchSize)) {
+    // Each batch has its own copy of a dictionary, so there the batches are as long as they can be.
+    const batches = preferDictionaries
+      ? readBatches(
+          bytes,
+          footer,
+          columns.map((column) => withDictionaries(column, groups)),
+          groups,
+          Infinity,
+        )
+      : readBatches(bytes, footer, columns, groups, batchSize);
+    for await (const batch of batches) {
       signal?.throwIfAborted();
       yield batch;
     }

@@ -3,6 +3,7 @@ import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { withLogicalTypes } from './annotations.js';
 import type { EncodeTask } from './codec.js';
+import { unrepeatedColumns } from './dictionaries.js';
 import {
   MAGIC,
   movedTo,
@@ -23,9 +24,11 @@ export async function* encode(
 ): AsyncGenerator<Uint8Array> {
   const schema = writableSchema(options.schema);
   const compression = options.compression as EncodeTask['compression'];
+  let plain: string[] | undefined;
   const encodeGroup = async (group: readonly RecordBatch[]): Promise<Uint8Array> => {
     const bytes = toIpc(schema, group);
-    return runCodec('encodeFile', { bytes, compression }, bytes.length).catch((cause: unknown) => {
+    plain ??= group[0] ? unrepeatedColumns(group[0]) : [];
+    return runCodec('encodeFile', { bytes, compression, plain }, bytes.length).catch((cause: unknown) => {
       throw new QuarrykitError('ENCODING_FAILED', `Cannot write these rows as Parquet: ${messageOf(cause)}`, {
         cause,
       });

@@ -35,6 +35,7 @@ export interface ColumnMetadata {
   readonly dataPageOffset: bigint;
   readonly dictionaryPageOffset?: bigint;
   readonly statistics?: Statistics;
+  readonly pageCounts?: readonly { readonly type: number; readonly encoding: number }[];
   readonly sizes?: { readonly unencodedBytes?: bigint };
 }
 
@@ -86,7 +87,7 @@ const columnMetadata: Layout = {
   dataPageOffset: 9,
   dictionaryPageOffset: 11,
   statistics: [12, { nullCount: 3, max: 5, min: 6, isMaxExact: 7, isMinExact: 8, nanCount: 9 }],
-  encodingStatistics: 13,
+  pageCounts: [13, { type: 1, encoding: 2, count: 3 }],
   sizes: [16, { unencodedBytes: 1 }],
 };
 const columnChunk: Layout = { filePath: 1, fileOffset: 2, metadata: [3, columnMetadata], encryption: 8 };

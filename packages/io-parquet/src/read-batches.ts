@@ -1,5 +1,5 @@
-import { mapAhead, workerCount, type ByteSource } from '@quarrykit/io-core';
-import { Data, RecordBatch, Schema, Struct } from 'apache-arrow';
+import { batchOf, mapAhead, workerCount, type ByteSource } from '@quarrykit/io-core';
+import { type RecordBatch, Schema, Struct } from 'apache-arrow';
 import type { RawArray } from './c-data.js';
 import { excerptsOf, type Excerpt } from './excerpts.js';
 import type { Column } from './file-schema.js';
@@ -19,7 +19,7 @@ export async function* readBatches(
   const schema = new Schema(columns.map(({ field }) => field));
   const type = new Struct(schema.fields);
   if (columns.length === 0) {
-    for (const { rowCount } of filled) yield new RecordBatch(schema, new Data(type, 0, Number(rowCount)));
+    for (const { rowCount } of filled) yield batchOf(schema, Number(rowCount), []);
     return;
   }
   const shape = shapeOf(type);
@@ -35,6 +35,6 @@ export async function* readBatches(
     workerCount + 1,
     decodeExcerpt,
   )) {
-    for (const array of arrays) yield new RecordBatch(schema, dataOf(array, type));
+    for (const array of arrays) yield batchOf(schema, array.length, dataOf(array, type).children);
   }
 }

@@ -1,10 +1,10 @@
-import { concatBatches } from '@quarrykit/io-core';
+import { concatBatches, sliceBatch } from '@quarrykit/io-core';
 import { type Data, DataType, type RecordBatch } from 'apache-arrow';
 
 const MAX_ROWS = 131_072;
 const MAX_BYTES = 16 * 2 ** 20;
 /** Batches with fewer rows are joined before encoding, where each batch has a fixed cost. */
-const SMALL_BATCH_ROWS = 1024;
+const SMALL_BATCH_ROWS = 256;
 
 /** The bytes that these rows use. `Data.byteLength` counts all of the buffers that a slice was cut from. */
 function bytesOf(data: Data): number {
@@ -42,7 +42,7 @@ export async function* rowGroupsOf(batches: AsyncIterable<RecordBatch>): AsyncGe
     const bytesPerRow = bytesOf(batch.data) / batch.numRows;
     for (let start = 0; start < batch.numRows;) {
       const room = Math.min(MAX_ROWS - rows, Math.ceil((MAX_BYTES - bytes) / bytesPerRow));
-      const piece = start === 0 && room >= batch.numRows ? batch : batch.slice(start, start + room);
+      const piece = sliceBatch(batch, start, start + room);
       group.push(piece);
       start += piece.numRows;
       rows += piece.numRows;

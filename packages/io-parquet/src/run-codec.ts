@@ -18,7 +18,5 @@ export async function runCodec<Name extends 'decodeFile' | 'encodeFile'>(
     await setImmediate();
     return codec[name](task as codec.DecodeTask & codec.EncodeTask) as ReturnType<(typeof codec)[Name]>;
   }
-  const buffer = task.bytes.buffer as ArrayBuffer;
-  const transfer = buffer.byteLength === task.bytes.length ? [buffer] : [];
-  return runInWorker({ module, name, input: task, transfer });
+  return runInWorker({ module, name, input: task, give: task.bytes });
 }

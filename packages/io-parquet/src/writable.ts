@@ -1,12 +1,12 @@
 /** Brings Arrow data into the forms that Parquet holds and other readers understand. */
-import { castBatch } from '@quarrykit/io-core';
+import { batchOf, castBatch } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import {
   Data,
   DataType,
   DateDay,
   IntervalUnit,
-  RecordBatch,
+  type RecordBatch,
   RecordBatchStreamWriter,
   Schema,
   TimeMillisecond,
@@ -69,7 +69,9 @@ export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Arr
     if (schema.fields.length === 0) {
       throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
     }
-    writer.write(new RecordBatch(schema, withCountableNulls(castBatch(batch, schema).data)));
+    writer.write(
+      batchOf(schema, batch.numRows, castBatch(batch, schema).data.children.map(withCountableNulls)),
+    );
   }
   return writer.finish().toUint8Array(true);
 }

@@ -57,6 +57,14 @@ describe('encoding', () => {
     expect(kinds.join('')).toBe('a'.repeat(2000) + 'b'.repeat(2000));
   });
 
+  test('writes no dictionary for a column whose values do not repeat', async () => {
+    const file = await encoded([
+      batchFromRows(Array.from({ length: 1000 }, (_, id) => ({ id, kind: id % 100 }))),
+    ]);
+    const { columns } = parseFooter(file).rowGroups[0];
+    expect(columns.map(({ metadata }) => metadata.dictionaryPageOffset !== undefined)).toEqual([false, true]);
+  });
+
   test('writes a file without rows, which keeps its schema', async () => {
     const file = await encoded([], new Schema([new Field('id', new Int32()), new Field('name', new Utf8())]));
     const { schema, rowCount } = await parquet.describe(sourceOf(file));

@@ -82,6 +82,22 @@ describe('values', () => {
   });
 });
 
+test('text that is stored as a dictionary gives the same rows, and plain text in Arrow', async () => {
+  const rows = Array.from({ length: 1000 }, (_, id) => ({
+    id,
+    kind: [null, 'é', ''][id % 3],
+    tags: [`t${id % 2}`],
+  }));
+  const path = newFolder();
+  await ParquetFileWriter.use({ path, chunkSize: 600 }, (writer) => writer.write(rows));
+  await using reader = new ParquetFileReader({ path, columns: ['tags', 'id'], filter: [['kind', '=', 'é']] });
+  expect(await reader.read()).toEqual(
+    rows.filter(({ kind }) => kind === 'é').map(({ tags, id }) => ({ tags, id })),
+  );
+  await using tables = new ParquetFileReader({ path, dataframeType: DataframeType.arrow });
+  expect(String((await tables.read()).getChild('kind').type)).toBe('Utf8');
+});
+
 describe('folders', () => {
   test('one write is cut into files, which are read in numeric order', async () => {
     const path = newFolder();

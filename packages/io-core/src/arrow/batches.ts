@@ -7,6 +7,17 @@ import { batchOf } from './rows.js';
 import { takeColumn } from './take.js';
 import { unifySchemas } from './unify.js';
 
+/** Like `batch.slice`, whose time grows with the square of the number of columns. */
+export function sliceBatch(batch: RecordBatch, start: number, end: number): RecordBatch {
+  const length = Math.min(end, batch.numRows) - start;
+  if (length === batch.numRows) return batch;
+  return batchOf(
+    batch.schema,
+    length,
+    batch.data.children.map((column) => column.slice(start, length)),
+  );
+}
+
 /** A copy of the rows at these indices, in their order. An index may repeat. */
 export function takeRows(batch: RecordBatch, indices: ArrayLike<number>): RecordBatch {
   const rows = new Int32Array(indices);

@@ -1,10 +1,11 @@
-export { concatBatches, takeRows } from './batches.js';
+export { concatBatches, sliceBatch, takeRows } from './batches.js';
 export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
 export type { Row } from './objects.js';
 export { readColumn } from './read-column.js';
 export {
   batchFromRows,
+  batchOf,
   type BatchFromRowsOptions,
   columnValues,
   type DeclaredSchema,

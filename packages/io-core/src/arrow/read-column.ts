@@ -102,8 +102,13 @@ const textDictionaries = new WeakMap<arrow.Vector, unknown[]>();
 
 function readDictionary(data: Data): unknown[] {
   const dictionary = data.dictionary!;
-  const indices = readIntegers(data) as number[];
-  const entries = textDictionaries.get(dictionary) ?? dictionary.data.flatMap(readColumn);
+  const parts = dictionary.data as readonly Data[];
+  const entries =
+    textDictionaries.get(dictionary) ??
+    (parts.length === 1 ? readColumn(parts[0]!) : parts.flatMap(readColumn));
   if (isText(dictionary.type as DataType)) textDictionaries.set(dictionary, entries);
-  return indices.map((index) => entries[index] ?? null);
+  const indices = data.values as Int32Array;
+  const out = new Array<unknown>(data.length);
+  for (let i = 0; i < out.length; i++) out[i] = entries[indices[i]!] ?? null;
+  return out;
 }

@@ -19,6 +19,7 @@ export function isWholeSchema(schema: DeclaredSchema): schema is Schema {
   return Array.isArray(schema.fields);
 }
 
+/** A batch of these columns, which are not copied. */
 export function batchOf(schema: Schema, length: number, columns: Data[]): RecordBatch {
   const names = new Set<string>();
   for (const { name } of schema.fields) {

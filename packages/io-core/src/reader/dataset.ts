@@ -8,6 +8,7 @@ import { REQUESTS } from '../job.js';
 import {
   declaredFields,
   fieldOf,
+  keepingDictionaries,
   locating,
   parseSchema,
   sameColumns,
@@ -39,6 +40,7 @@ export interface DatasetOptions extends ReaderOptions<unknown> {
 interface Pass {
   schema?: Schema;
   readonly columns: Set<string>;
+  readonly preferDictionaries?: boolean;
 }
 
 interface Description {
@@ -104,10 +106,10 @@ export class Dataset {
   }
 
   /** Each file's batches. Finish one before asking for the next. */
-  async *batches(): AsyncGenerator<AsyncIterable<RecordBatch>> {
+  async *batches({ preferDictionaries = false } = {}): AsyncGenerator<AsyncIterable<RecordBatch>> {
     this.#prefetch(0);
     const described = await this.#describe();
-    const pass: Pass = { schema: described?.schema, columns: new Set() };
+    const pass: Pass = { schema: described?.schema, columns: new Set(), preferDictionaries };
     yield* this.#eachFile((file, source) => this.#decodeBatches(file, source, pass));
     if (described) return;
     this.#checkColumns(pass.columns);
@@ -206,7 +208,8 @@ export class Dataset {
 
   async *#decodeBatches(file: DataFile, source: ByteSource, pass: Pass): AsyncGenerator<RecordBatch> {
     const { format, sources } = this.#options;
-    const options = this.#decodeOptions(file);
+    const { preferDictionaries } = pass;
+    const options = { ...this.#decodeOptions(file), preferDictionaries };
     const openAll = (): Promise<ByteSource[]> => pMap(this.files, (each) => sources.open(each), REQUESTS);
     this.#surveyed ??= await format.survey?.(await openAll(), options);
     let firstRow = 0;
@@ -217,7 +220,8 @@ export class Dataset {
         const where = (): string => `${source.name}, from row ${firstRow + 1} on`;
         pass.schema = widen(pass.schema, this.#complete(batch.schema), where);
       }
-      const cast = (): RecordBatch => castBatch(batch, pass.schema!, { firstRow });
+      const schema = preferDictionaries ? keepingDictionaries(pass.schema!, batch.schema) : pass.schema!;
+      const cast = (): RecordBatch => castBatch(batch, schema, { firstRow });
       yield this.#selection.applyToBatch(
         locating(() => source.name, cast),
         pass.schema!,

@@ -156,8 +156,9 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
   }
 
   async *#rows(dataset: Dataset): AsyncGenerator<AsyncIterable<Row[]>> {
+    const preferDictionaries = !this.#options.schema;
     if (dataset.hasRowShortcut) yield* dataset.rows();
-    else for await (const batches of dataset.batches()) yield toRows(batches);
+    else for await (const batches of dataset.batches({ preferDictionaries })) yield toRows(batches);
   }
 
   async #open(): Promise<Dataset> {

@@ -60,8 +60,9 @@ export class Selection {
     return this.#predicates(schema).every(([column, predicate]) => predicate.mayPass(boundsOf(column) ?? {}));
   }
 
+  /** The batch has the columns of `schema`, some of them perhaps as dictionaries. */
   applyToBatch(whole: RecordBatch, schema: Schema): RecordBatch {
-    const projected = castBatch(whole, this.project(schema));
+    const projected = castBatch(whole, this.project(whole.schema));
     if (!this.filters) return projected;
     let kept = Array.from({ length: whole.numRows }, (_, row) => row);
     for (const [column, predicate] of this.#predicates(schema)) {

@@ -1,5 +1,6 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { type RecordBatch, Schema } from 'apache-arrow';
+import { sliceBatch } from '../arrow/index.js';
 import { splitByPartition } from '../folder/partitions.js';
 import type { Progress } from '../job.js';
 import { widen } from '../schemas.js';
@@ -10,6 +11,8 @@ const MiB = 1024 * 1024;
 /** Batches wait until there are this many rows or bytes, so that a schema that widens early costs no rewrite. */
 const HELD_ROWS = 65_536;
 const HELD_BATCH_BYTES = 32 * MiB;
+/** Once a file's schema is chosen, waiting only saves hand-overs. */
+const STREAMED_BATCH_BYTES = 2 * MiB;
 const HELD_LINE_BYTES = MiB / 4;
 /** Past this, the fullest partition's file ends early. */
 const HELD_PARTITION_BYTES = 96 * MiB;
@@ -66,10 +69,7 @@ export class Chunker {
     const parts =
       this.#partitionBy.length > 0 ? splitByPartition(batch, this.#partitionBy) : [['', batch] as const];
     for (const [partition, part] of parts) {
-      const { numRows } = part;
-      await this.#add(partition, numRows, (start, end) =>
-        end - start === numRows ? part : part.slice(start, end),
-      );
+      await this.#add(partition, part.numRows, (start, end) => sliceBatch(part, start, end));
     }
   }
 
@@ -138,9 +138,10 @@ export class Chunker {
     return file;
   }
 
-  #holdsEnough({ heldRows, heldBytes }: OpenFile): boolean {
+  #holdsEnough({ heldRows, heldBytes, rowCount }: OpenFile): boolean {
+    if (this.#encoder.writesLines) return heldBytes >= HELD_LINE_BYTES;
     return (
-      heldRows >= HELD_ROWS || heldBytes >= (this.#encoder.writesLines ? HELD_LINE_BYTES : HELD_BATCH_BYTES)
+      heldRows >= HELD_ROWS || heldBytes >= (heldRows < rowCount ? STREAMED_BATCH_BYTES : HELD_BATCH_BYTES)
     );
   }
 

@@ -14,6 +14,7 @@ import { declaredTypes, restoreDeclared } from './declared-types.js';
 import { FloatWords } from './float-words.js';
 import { parseRecords } from './parse.js';
 import { placeOf } from './records.js';
+import { decodeOnThreads, suitsThreads } from './threads.js';
 
 /** Rows are handed on after this much text, so that those bound for Arrow die young and are cheap to collect. */
 const PIECE_CHARACTERS = 2 ** 20;
@@ -28,13 +29,14 @@ interface Piece {
 async function* readPieces(
   source: ByteSource,
   { batchSize, schema, signal }: DecodeOptions,
+  skip = 0,
 ): AsyncGenerator<Piece> {
   const types = schema && declaredTypes(schema);
   const floatWords = new FloatWords(parseRecords(source, signal));
   let piece: Piece = { rows: [], lines: [] };
   let characters = 0;
   try {
-    for await (const parsed of parseRecords(source, signal)) {
+    for await (const parsed of parseRecords(source, signal, skip)) {
       if (parsed.withFloatWords.length > 0) await floatWords.revive(parsed.withFloatWords);
       if (types) restoreDeclared(parsed, types);
       for (let i = 0; i < parsed.rows.length; i++) {
@@ -71,10 +73,34 @@ export async function* decodeRows(source: ByteSource, options: DecodeOptions): A
 /** Each batch has the columns of those before it, and types at least as wide. */
 export async function* decode(source: ByteSource, options: DecodeOptions): AsyncGenerator<RecordBatch> {
   let schema: Schema | undefined;
-  for await (const piece of readPieces(source, options)) {
+  let rowsDone = 0;
+  if (suitsThreads(source, options)) {
+    let isWhole = true;
+    for await (const decoded of decodeOnThreads(source, options)) {
+      options.signal?.throwIfAborted();
+      const batch: RecordBatch | undefined = decoded && fitted(decoded, schema);
+      isWhole = batch !== undefined;
+      if (!batch) break;
+      schema = batch.schema;
+      rowsDone += batch.numRows;
+      yield batch;
+    }
+    if (isWhole) return;
+  }
+  for await (const piece of readPieces(source, options, rowsDone)) {
     const batch = toBatch(piece, source.name, options);
     schema = schema ? widen(schema, batch, piece, source.name, options) : batch.schema;
     yield castBatch(batch, schema, { locate: (index) => placeOf(source.name, piece.lines[index]!) });
+  }
+}
+
+/** The batch, widened to cover `schema` too. Undefined where that fails: the error needs the lines of its rows. */
+function fitted(batch: RecordBatch, schema = batch.schema): RecordBatch | undefined {
+  try {
+    return castBatch(batch, unifySchemas(schema, batch.schema));
+  } catch (error) {
+    if (isQuarrykitError(error)) return undefined;
+    throw error;
   }
 }
 

@@ -37,13 +37,19 @@ function inspectParts(parent: object, depth: number): number {
   return found;
 }
 
-export async function* parseRecords(source: ByteSource, signal?: AbortSignal): AsyncGenerator<Parsed> {
-  for await (const records of splitRecords(source, signal)) {
-    if (records.texts.length > 0) yield parse(records, source.name);
+/** Parses a file's records, but for the first `skip`. */
+export async function* parseRecords(
+  source: ByteSource,
+  signal?: AbortSignal,
+  skip = 0,
+): AsyncGenerator<Parsed> {
+  for await (const { texts, lines } of splitRecords(source, signal)) {
+    if (texts.length > skip) yield parse({ texts: texts.slice(skip), lines: lines.slice(skip) }, source.name);
+    skip = Math.max(0, skip - texts.length);
   }
 }
 
-function parse({ texts, lines }: Records, file: string): Parsed {
+export function parse({ texts, lines }: Records, file: string): Parsed {
   const rows: Row[] = [];
   const withFloatWords: Row[] = [];
   // A thrown error is slow, so after one bare NaN the rest of these records are searched for it first.

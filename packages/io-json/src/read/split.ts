@@ -10,30 +10,33 @@ import type { Records, Splitter } from './records.js';
 /** Small enough for a chunk's text to be collected young. */
 const CHUNK_BYTES = 60 * 1024;
 const CHUNKS_PER_TURN = 16;
-/** A whole object on the first line. Any other layout is split by its braces, which is slower. */
-const STARTS_AS_LINES = /^\s*\{[^\r\n]*\}[ \t\r]*\n/;
+
+/** Whether the first line is a whole object. Any other layout is split by its braces, which is slower. */
+export function startsAsLines(start: Buffer): boolean {
+  return /^\s*\{[^\r\n]*\}[ \t\r]*\n/.test(start.toString('utf8', 0, CHUNK_BYTES));
+}
+
+export function* chunksOf(bytes: Uint8Array): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
+    yield Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(CHUNK_BYTES, bytes.length - at));
+}
 
 /** A file's records, a few at a time. */
 export async function* splitRecords(source: ByteSource, signal?: AbortSignal): AsyncGenerator<Records> {
   let splitter: Splitter | undefined;
   let count = 0;
   for await (const bytes of contentOf(source)) {
-    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+    for (const chunk of chunksOf(bytes)) {
       if (++count % CHUNKS_PER_TURN === 0) await setImmediate();
       signal?.throwIfAborted();
-      const chunk = Buffer.from(
-        bytes.buffer,
-        bytes.byteOffset + at,
-        Math.min(CHUNK_BYTES, bytes.length - at),
-      );
-      splitter ??= new (STARTS_AS_LINES.test(chunk.toString()) ? LineSplitter : BraceSplitter)(source.name);
+      splitter ??= new (startsAsLines(chunk) ? LineSplitter : BraceSplitter)(source.name);
       yield splitter.push(chunk);
     }
   }
   if (splitter) yield splitter.end();
 }
 
-async function* contentOf(source: ByteSource): AsyncGenerator<Uint8Array> {
+export async function* contentOf(source: ByteSource): AsyncGenerator<Uint8Array> {
   if (source.size === 0) return;
   // The name cannot be trusted: stores and browsers unzip files, and zip them, without renaming them.
   const [first, second] = await source.read({ start: 0, end: Math.min(2, source.size) });

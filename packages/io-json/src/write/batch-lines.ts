@@ -1,34 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { readColumn } from '@quarrykit/io-core';
 import { type Data, type RecordBatch, Type } from 'apache-arrow';
-import { JsonBuffer, literal, needsEscape, viewOf } from './json-buffer.js';
+import { JsonBuffer, needsEscape, viewOf } from './json-buffer.js';
+import { isPlainNumbers, spellNumbers } from './number-columns.js';
 import { ValueWriter } from './values.js';
+import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './weave.js';
 
 /** A batch is written about this much at a time, so that neither the bytes nor the wait grow with it. */
 const SLICE_BYTES = 2 ** 20;
 /** Below this, setting up each column of a wide batch costs more than writing it. */
-const MIN_CELLS_PER_COLUMN = 512;
-const WORD = 8;
-const QUOTE = 0x22;
-const OPEN = 0x7b;
-/** `}` and a line feed. */
-const END_OF_LINE = 0x7d0a;
-const SPACES = ' '.repeat(WORD);
-
-/** Where one column's values lie in the scratch buffer. A null takes no bytes there. */
-interface Cells {
-  readonly ends: Int32Array;
-  /** Whether the values are bare text, which still needs its quotes. */
-  readonly bare: boolean;
-  /** For bare text, where no bytes may also be an empty string. */
-  readonly nulls: Uint8Array | undefined;
-  readonly firstBit: number;
-}
+const MIN_CELLS_PER_COLUMN = 1024;
 
 /** A batch as JSON Lines. Each column is spelled out on its own, then the columns are woven into lines. */
 export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
   const { numRows, numCols } = batch;
-  const keys = keysOf(batch);
+  const keys = keysOf(batch.schema.fields);
   const writer = new ValueWriter(new JsonBuffer());
   const most = Math.max(SLICE_BYTES, numCols * MIN_CELLS_PER_COLUMN * 16);
   // Slices of a batch share its buffers, so this may overstate a row. Later slices go by what was written.
@@ -37,7 +23,7 @@ export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
     count = Math.min(Math.ceil(most / rowBytes), numRows - start);
     writer.out.size = 0;
     const columns = batch.data.children.map((data) => spell(data.slice(start, count), writer));
-    const lines = weave(count, keys, columns, writer.out);
+    const lines = weaveLines(count, keys, columns, writer.out);
     rowBytes = lines.length / count;
     yield lines;
   }
@@ -48,7 +34,17 @@ function spell(data: Data, writer: ValueWriter): Cells {
   const ends = new Int32Array(data.length + 1).fill(out.size);
   const text = textOf(data);
   const bare = text !== undefined && !hasEscapes(viewOf(text));
-  if (!text) spellValues(readColumn(data), writer, ends);
+  if (data.nullCount === data.length) return { ends, bare, nulls: undefined, firstBit: 0 };
+  if (data.typeId === Type.Struct)
+    weaveObjects(
+      data,
+      data.children.map((child) => spell(child, writer)),
+      out,
+      ends,
+    );
+  else if (data.typeId === Type.List) weaveArrays(data, spell(itemsOf(data), writer), out, ends);
+  else if (isPlainNumbers(data)) spellNumbers(data, out, ends);
+  else if (!text) spellValues(readColumn(data), writer, ends);
   else if (bare) copyText(text, data.valueOffsets as Int32Array, out, ends);
   else escapeText(viewOf(text), data, out, ends);
   return {
@@ -57,6 +53,11 @@ function spell(data: Data, writer: ValueWriter): Cells {
     nulls: bare && data.nullCount > 0 ? data.nullBitmap : undefined,
     firstBit: data.offset,
   };
+}
+
+function itemsOf({ valueOffsets, length, children }: Data): Data {
+  const offsets = valueOffsets as Int32Array;
+  return children[0]!.slice(offsets[0]!, offsets[length]! - offsets[0]!);
 }
 
 function spellValues(values: readonly unknown[], writer: ValueWriter, ends: Int32Array): void {
@@ -94,74 +95,4 @@ function hasEscapes(text: DataView): boolean {
   for (; at + 4 <= size; at += 4) if (needsEscape(text.getInt32(at))) return true;
   for (; at < size; at++) if (needsEscape(text.getUint8(at) | 0x20202000)) return true;
   return false;
-}
-
-/** For each column, `,"name":null` in whole words. A value is written over the `null`. */
-interface Keys {
-  readonly words: Float64Array;
-  readonly wordEnds: Int32Array;
-  /** Without the `null`. */
-  readonly sizes: Int32Array;
-  /** The size of a line of nulls. */
-  readonly rowBytes: number;
-}
-
-function keysOf({ schema }: RecordBatch): Keys {
-  const keys = schema.fields.map(({ name }, c) =>
-    literal(`${c === 0 ? '{' : ','}${JSON.stringify(name)}:null`),
-  );
-  let wordCount = 0;
-  const wordEnds = Int32Array.from(keys, (key) => (wordCount += key.words.length));
-  const words = new Float64Array(wordCount);
-  keys.forEach((key, c) => words.set(key.words, wordEnds[c]! - key.words.length));
-  return {
-    words,
-    wordEnds,
-    sizes: Int32Array.from(keys, (key) => key.size - 'null'.length),
-    rowBytes: keys.reduce((sum, key) => sum + key.size, '{}\n'.length),
-  };
-}
-
-function weave(rowCount: number, keys: Keys, columns: readonly Cells[], scratch: JsonBuffer): Uint8Array {
-  // The last word must be text too: see `literal`.
-  scratch.ascii(SPACES);
-  const from = viewOf(scratch.contents());
-  const lines = Buffer.allocUnsafe(rowCount * keys.rowBytes + scratch.size + 2 * WORD);
-  const to = viewOf(lines);
-  let at = 0;
-  for (let row = 0; row < rowCount; row++) at = copyLine(row, keys, columns, from, to, at);
-  return lines.subarray(0, at);
-}
-
-/** Copies a word at a time, and returns where the line ends. What a copy writes past its end, the next overwrites. */
-function copyLine(
-  row: number,
-  keys: Keys,
-  columns: readonly Cells[],
-  from: DataView,
-  to: DataView,
-  at: number,
-): number {
-  const { words, wordEnds, sizes } = keys;
-  if (columns.length === 0) to.setUint8(at++, OPEN);
-  for (let c = 0, word = 0; c < columns.length; c++) {
-    for (let target = at, last = wordEnds[c]!; word < last; target += WORD)
-      to.setFloat64(target, words[word++]!, true);
-    at += sizes[c]!;
-    const { ends, bare, nulls, firstBit } = columns[c]!;
-    const start = ends[row]!;
-    const size = ends[row + 1]! - start;
-    const bit = firstBit + row;
-    if (nulls ? !((nulls[bit >> 3]! >> (bit & 7)) & 1) : size === 0 && !bare) {
-      at += 'null'.length;
-      continue;
-    }
-    if (bare) to.setUint8(at++, QUOTE);
-    for (let done = 0; done < size; done += WORD)
-      to.setFloat64(at + done, from.getFloat64(start + done, true), true);
-    at += size;
-    if (bare) to.setUint8(at++, QUOTE);
-  }
-  to.setUint16(at, END_OF_LINE);
-  return at + 2;
 }

@@ -50,6 +50,11 @@ export class JsonBuffer {
     return this.#bytes.subarray(0, this.size);
   }
 
+  /** All of its memory, until it next grows. */
+  get view(): DataView {
+    return this.#view;
+  }
+
   reserve(count: number): void {
     if (this.size + count + SLACK > this.#bytes.length) this.#grow(count);
   }
