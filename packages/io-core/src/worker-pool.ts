@@ -42,6 +42,8 @@ async function startPool(): Promise<Tinypool> {
     concurrentTasksPerWorker: 2,
     // The program's own flags, such as `--input-type` or a loader, may not suit a worker.
     execArgv: [],
+    // Half of the default, which costs each thread 40 MB more and saves no time.
+    resourceLimits: { maxYoungGenerationSizeMb: 24 },
   });
 }
 

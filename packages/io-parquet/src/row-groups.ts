@@ -2,7 +2,7 @@ import { concatBatches, sliceBatch } from '@quarrykit/io-core';
 import { type Data, DataType, type RecordBatch } from 'apache-arrow';
 
 const MAX_ROWS = 131_072;
-const MAX_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 10 * 2 ** 20;
 /** Batches with fewer rows are joined before encoding, where each batch has a fixed cost. */
 const SMALL_BATCH_ROWS = 256;
 

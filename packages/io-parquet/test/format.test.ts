@@ -44,7 +44,7 @@ describe('encoding', () => {
     const file = await encoded([batchFromRows(Array.from({ length: 40 }, (_, i) => ({ text: i + text })))]);
     expect(
       Math.max(...parseFooter(file).rowGroups.map(({ rowCount }) => Number(rowCount))),
-    ).toBeLessThanOrEqual(17);
+    ).toBeLessThanOrEqual(11);
   });
 
   test('keeps the values of batches whose dictionaries differ', async () => {
