@@ -10,6 +10,8 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   mysql: async () => ({ run: (await import('./suites/connectors.js')).onMysql }),
   extract: () => import('./suites/extract.js'),
   ids: () => import('./suites/ids.js'),
+  temporal: () => import('./suites/temporal.js'),
+  chaos: async () => ({ run: (await import('./suites/temporal.js')).runWithFaults }),
   io: () => import('./suites/io.js'),
   'io-shapes': async () => ({ run: (await import('./suites/io.js')).runOnOtherShapes }),
   report: () => import('./suites/report.js'),
