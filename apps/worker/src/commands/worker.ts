@@ -34,6 +34,8 @@ export async function run({ options, signal }: Invocation<[], Options>): Promise
       activities,
       workflowBundle: await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') }),
       maxConcurrentActivityTaskExecutions: concurrency,
+      // Temporal hands steps to the open polls of a machine that has gone silent, and each must then time out.
+      maxConcurrentActivityTaskPolls: 1,
       // Progress goes out, and a cancellation comes back, only this often.
       maxHeartbeatThrottleInterval: '1s',
       // Steps still running after this are stopped, and go to another worker at once.

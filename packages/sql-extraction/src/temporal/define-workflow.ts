@@ -79,7 +79,7 @@ function recordExecutionTime(workflowId: string, status: 'success' | 'error'): v
  */
 export function defineWorkflow<Added>(flow: Flow<Added>): (input?: WorkflowInput) => Promise<RunSummary> {
   return async (input = {}) => {
-    const { concurrency = 16, heartbeatTimeoutMs = 20_000, attemptTimeoutMs = 2 * 3_600_000 } = input;
+    const { concurrency = 16, heartbeatTimeoutMs = 15_000, attemptTimeoutMs = 2 * 3_600_000 } = input;
     const ids = { workflowId: input.workflow_id ?? workflowInfo().workflowId, runId: workflowInfo().runId };
     const running = new Map<Promise<unknown>, string>();
     const stages = new Map<string, Progress>();

@@ -11,7 +11,7 @@ export interface WorkflowInput {
   readonly workflow_id?: string;
   /** The most transforms that run at once, over all workers. Default: 16. */
   readonly concurrency?: number;
-  /** How long a worker may be silent before its step goes to another, in milliseconds. Default: 20 seconds. */
+  /** How long a worker may be silent before its step goes to another, in milliseconds. Default: 15 seconds. */
   readonly heartbeatTimeoutMs?: number;
   /** The longest that one attempt at a step may take, in milliseconds. Default: 2 hours. */
   readonly attemptTimeoutMs?: number;
