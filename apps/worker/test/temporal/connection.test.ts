@@ -38,32 +38,44 @@ function tlsProxy(cert, key, onCall) {
   });
 }
 
-test.skipIf(!postgres || !temporal)('a run goes over mutual TLS with an API key, in a namespace, and reports over OTLP', async () => {
-  const folder = scratch();
-  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-  const extensions = ['subjectAltName=DNS:temporal.test', 'basicConstraints=CA:FALSE'].flatMap((each) => ['-addext', each]);
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=temporal.test'.split(' ');
-  execFileSync('openssl', [...request, ...extensions, '-out', cert, '-keyout', key], { stdio: 'pipe' });
-  const keysSeen = new Set();
-  const address = await listen(tlsProxy(readFileSync(cert), readFileSync(key), ({ authorization }) => keysSeen.add(authorization)));
-  let exported = '';
-  const collector = await listen(createServer((call, answer) => call.on('data', (bytes) => (exported += bytes)).on('end', () => answer.end())));
+test.skipIf(!postgres || !temporal)(
+  'a run goes over mutual TLS with an API key, in a namespace, and reports over OTLP',
+  async () => {
+    const folder = scratch();
+    const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
+    const extensions = ['subjectAltName=DNS:temporal.test', 'basicConstraints=CA:FALSE'].flatMap((each) => [
+      '-addext',
+      each,
+    ]);
+    const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=temporal.test'.split(' ');
+    execFileSync('openssl', [...request, ...extensions, '-out', cert, '-keyout', key], { stdio: 'pipe' });
+    const keysSeen = new Set();
+    const address = await listen(
+      tlsProxy(readFileSync(cert), readFileSync(key), ({ authorization }) => keysSeen.add(authorization)),
+    );
+    let exported = '';
+    const collector = await listen(
+      createServer((call, answer) =>
+        call.on('data', (bytes) => (exported += bytes)).on('end', () => answer.end()),
+      ),
+    );
 
-  await temporal.command('operator', 'namespace', 'create', '-n', 'catalogs');
-  const env = {
-    TEMPORAL_NAMESPACE: 'catalogs',
-    TEMPORAL_API_KEY: 'the-key',
-    TEMPORAL_TLS_SERVER_NAME: 'temporal.test',
-    TEMPORAL_TLS_SERVER_CA_CERT_PATH: cert,
-    TEMPORAL_TLS_CLIENT_CERT_PATH: cert,
-    TEMPORAL_TLS_CLIENT_KEY_PATH: key,
-    QUARRYKIT_CREDENTIAL_SHOP: createShop(postgres),
-  };
-  const place = ['--temporal', address, '--store', join(folder, 'store')];
-  const worker = await startService(['worker', ...place, '--otlp', `http://${collector}`], env);
-  onTestFinished(() => worker.stop());
-  expect(await quarrykit(['extract', 'credential:shop', ...place], { env })).toMatchObject({ code: 0 });
-  expect([...keysSeen]).toEqual(['Bearer the-key']);
-  expect(await temporal.command('workflow', 'count', '-n', 'catalogs')).toContain('Total: 1');
-  await vi.waitFor(() => expect(exported).toContain('workflow_execution_time_seconds'), 20_000);
-});
+    await temporal.command('operator', 'namespace', 'create', '-n', 'catalogs');
+    const env = {
+      TEMPORAL_NAMESPACE: 'catalogs',
+      TEMPORAL_API_KEY: 'the-key',
+      TEMPORAL_TLS_SERVER_NAME: 'temporal.test',
+      TEMPORAL_TLS_SERVER_CA_CERT_PATH: cert,
+      TEMPORAL_TLS_CLIENT_CERT_PATH: cert,
+      TEMPORAL_TLS_CLIENT_KEY_PATH: key,
+      QUARRYKIT_CREDENTIAL_SHOP: createShop(postgres),
+    };
+    const place = ['--temporal', address, '--store', join(folder, 'store')];
+    const worker = await startService(['worker', ...place, '--otlp', `http://${collector}`], env);
+    onTestFinished(() => worker.stop());
+    expect(await quarrykit(['extract', 'credential:shop', ...place], { env })).toMatchObject({ code: 0 });
+    expect([...keysSeen]).toEqual(['Bearer the-key']);
+    expect(await temporal.command('workflow', 'count', '-n', 'catalogs')).toContain('Total: 1');
+    await vi.waitFor(() => expect(exported).toContain('workflow_execution_time_seconds'), 20_000);
+  },
+);

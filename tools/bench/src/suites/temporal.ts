@@ -49,8 +49,8 @@ async function besideEmbedded(
 export async function run(context: SuiteContext): Promise<void> {
   const temporal = await startTemporal();
   assert(temporal);
-  await withCatalogs(context, catalogs, (_, url) => besideEmbedded(context, url, temporal.address)).finally(() =>
-    temporal.stop(),
+  await withCatalogs(context, catalogs, (_, url) => besideEmbedded(context, url, temporal.address)).finally(
+    () => temporal.stop(),
   );
 }
 
