@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { RawRow } from '@quarrykit/sql-extraction';
+import { grouped } from './grouped.js';
 import type { MysqlSession } from './session.js';
 import * as sql from './sql.js';
 
@@ -42,10 +43,22 @@ function mysqlDefault({ initial, extra }: Column): string | null {
   return initial && extra?.includes('DEFAULT_GENERATED') ? mysqlExpression(initial) : initial;
 }
 
+/** Puts each table's columns in order. A group's last table waits for the next group, which may have more of it. */
+async function* inOrder(groups: AsyncIterable<Column[]>): AsyncGenerator<Column[]> {
+  let waiting: Column[] = [];
+  for await (const group of groups) {
+    const tables = [...grouped(waiting.concat(group), ({ owner }) => owner).values()];
+    for (const table of tables) table.sort((a, b) => a.position - b.position);
+    waiting = tables.pop() ?? [];
+    yield ([] as Column[]).concat(...tables);
+  }
+  yield waiting;
+}
+
 export async function* columns(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'column'>[]> {
   const { isMariadb } = session;
   const defaultOf = isMariadb ? mariadbDefault : mysqlDefault;
-  for await (const group of session.query<Column>(isMariadb ? sql.columns : sql.sortedColumns, [schema])) {
+  for await (const group of inOrder(session.query<Column>(sql.columns, [schema]))) {
     yield group.map((column) => {
       const { expression } = column;
       const extra = column.extra ?? '';

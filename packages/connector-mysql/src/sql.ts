@@ -67,11 +67,10 @@ export const views = `
   from information_schema.views
   where table_schema = ?`;
 
-/** MySQL only. */
+/** MySQL only, and for every schema. */
 export const viewInputs = `
-  select view_name as owner, table_schema as inputSchema, table_name as name
-  from information_schema.view_table_usage
-  where view_schema = ?`;
+  select view_schema as viewSchema, view_name as viewName, table_schema as inputSchema, table_name as name
+  from information_schema.view_table_usage`;
 
 /** Which of some named tables have a column that the account can see. */
 export const withColumns = (count: number): string => `
@@ -79,7 +78,7 @@ export const withColumns = (count: number): string => `
   from information_schema.columns
   where table_schema = ? and table_name in (${Array<string>(count).fill('?').join()})`;
 
-/** MariaDB gives these table by table, in order. */
+/** These come table by table. Sorting them would hold back the first row until the server had found the last. */
 export const columns = `
   select table_name as owner,
          column_name as name,
@@ -95,8 +94,6 @@ export const columns = `
          column_comment as comment
   from information_schema.columns
   where table_schema = ?`;
-
-export const sortedColumns = `${columns} order by table_name, ordinal_position`;
 
 export const routines = `
   select routine_schema as owner,

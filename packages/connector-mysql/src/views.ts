@@ -10,6 +10,16 @@ interface View {
   readonly definer: string | null;
 }
 
+interface ListedInput {
+  readonly viewSchema: string;
+  readonly viewName: string;
+  readonly inputSchema: string;
+  readonly name: string;
+}
+
+/** MySQL goes through the inputs of every view, whichever schema is asked for, so a session asks once. */
+const listed = new WeakMap<MysqlSession, Map<string, ListedInput[]>>();
+
 type InputsOf = (view: View) => readonly ViewInput[] | undefined;
 
 /** MySQL's catalog lists what each view reads. MariaDB's does not, so there the definitions are parsed. */
@@ -18,12 +28,18 @@ async function readInputs(session: MysqlSession, schema: string): Promise<Inputs
     const { parseInputs } = await import('./view-inputs.js');
     return ({ definition }) => (definition ? parseInputs(definition) : undefined);
   }
-  const rows = await rowsOf<{ owner: string; inputSchema: string; name: string }>(
-    session.query(sql.viewInputs, [schema]),
-  );
-  const byView = grouped(rows, ({ owner }) => owner);
+  if (!listed.has(session)) {
+    const rows = await rowsOf<ListedInput>(session.query(sql.viewInputs));
+    listed.set(
+      session,
+      grouped(rows, ({ viewSchema, viewName }) => `${viewSchema}\0${viewName}`),
+    );
+  }
   return (view) =>
-    (byView.get(view.name) ?? []).map(({ inputSchema, name }) => ({ schema: inputSchema, name }));
+    (listed.get(session)!.get(`${schema}\0${view.name}`) ?? []).map(({ inputSchema, name }) => ({
+      schema: inputSchema,
+      name,
+    }));
 }
 
 function distinct(inputs: readonly ViewInput[]): ViewInput[] {

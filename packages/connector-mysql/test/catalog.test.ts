@@ -65,6 +65,19 @@ for (const flavour of ['mariadb', 'mysql']) {
       expect([inputs('Crate'), inputs('crate')]).toEqual([['def/Rental/Box'], ['def/Rental/box']]);
     });
 
+    test("a table's columns come together and in order, however many there are", async () => {
+      const names = Array.from({ length: 900 }, (_, n) => `c${900 - n}`);
+      const tables = Array.from(
+        { length: 7 },
+        (_, n) => `create table wide.t${n} (${names.join(' int, ')} int);`,
+      );
+      server.sql(`create database wide; ${tables.join('')}`);
+      const { entities } = await crawl(server.url('wide'));
+      server.sql('drop database wide');
+      const columns = entities.filter(({ typeName }) => typeName === 'Column');
+      expect(columns.map(({ attributes }) => attributes.name)).toEqual(tables.flatMap(() => names));
+    });
+
     test('types and comments are whole', () => {
       expect(attributes('film')).toMatchObject({ description: 'VIEW', columnCount: 11, rowCount: 0 });
       expect(custom('film').engine).toBe('InnoDB');

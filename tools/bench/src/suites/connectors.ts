@@ -77,15 +77,14 @@ async function besideClient(
 ): Promise<void> {
   const [store, script, dump] = [join(scratch, 'store'), join(scratch, 'queries.sql'), join(scratch, 'dump')];
   writeFileSync(script, await queriesOf(connector, url));
+  const clientSeconds: number[] = [];
   await compare(title, rounds, {
-    'Its own client, the same queries': async () => ({
-      seconds: (
-        await measureProcess(['sh', '-c', 'exec "$@" < "$SCRIPT" > "$DUMP"', 'sh', ...client], {
-          SCRIPT: script,
-          DUMP: dump,
-        })
-      ).seconds,
-    }),
+    async 'Its own client, the same queries'() {
+      const redirected = ['sh', '-c', 'exec "$@" < "$SCRIPT" > "$DUMP"', 'sh', ...client];
+      const { seconds } = await measureProcess(redirected, { SCRIPT: script, DUMP: dump });
+      clientSeconds.push(seconds);
+      return { seconds };
+    },
     async 'quarrykit extract'() {
       rmSync(store, { recursive: true, force: true });
       const measured = await measureProcess([...quarrykit, 'extract', url, '--store', store, '--json']);
@@ -94,6 +93,8 @@ async function besideClient(
       return measured;
     },
   });
+  const median = clientSeconds.sort((a, b) => a - b)[rounds >> 1]!;
+  console.log(`  The goal, twice the client and a second, is ${(2 * median + 1).toFixed(3)} s.`);
 }
 
 const titleOf = (name: string, tables: number): string => `${name}: ${tables.toLocaleString('en')} tables`;
