@@ -66,6 +66,18 @@ test('a run is safe up to its last write', async () => {
   for (const unfinished of seen) expect(outputs(unfinished)).toEqual([slow.output]);
 });
 
+test('a run is safe while it is uploaded', async () => {
+  const [store, upstream] = [memoryStore(), memoryStore()];
+  let meanwhile;
+  const put = async (...args) => {
+    await (meanwhile ??= runOn(store).then(() => pruneRuns({ store, keep: 1 })));
+    return upstream.put(...args);
+  };
+  const { output } = await runOn(store, { uploadTo: { ...upstream, put } });
+  expect(await meanwhile).toMatchObject({ pruned: [], unfinished: [{ output }] });
+  expect(outputs((await pruneRuns({ store, keep: 1 })).pruned)).toEqual([output]);
+});
+
 test('a prune that is cut short leaves no manifest, and the next one finishes', async () => {
   const store = memoryStore();
   const { workflowId } = await runOn(store);
