@@ -19,11 +19,14 @@ export interface Job {
   readonly contenders: Record<string, Contender>;
   /** Cases of io_peers.py. */
   readonly python: readonly string[];
+  /** The contender or Python engine to beat, and how many times as fast as it we mean to be. */
+  readonly target: readonly [peer: string, ratio: number];
 }
 
 const SLICE_ROWS = 10_000;
 const arrow = { dataframeType: DataframeType.arrow };
-const out = { path: 'out', mode: 'overwrite' } as const;
+/** The file or folder that a writer makes. It is removed between runs, with the clock stopped. */
+export const OUTPUT = 'out';
 
 const readTable = (): Promise<Table> => new ParquetFileReader({ path: 'rows.parquet', ...arrow }).read();
 const readRows = (): Promise<Row[]> => new JsonFileReader({ path: 'rows.jsonl' }).read();
@@ -57,8 +60,8 @@ const unprepared = (work: () => Promise<Outcome>): Contender => contender(() => 
 function writing(format: Format, input: () => Promise<object>): Contender {
   const Writer: typeof ParquetFileWriter = format === parquet ? ParquetFileWriter : JsonFileWriter;
   return contender(input, async (data) => {
-    await Writer.use(out, (writer) => writer.write(data));
-    return fileOutcome(format, out.path);
+    await Writer.use({ path: OUTPUT }, (writer) => writer.write(data));
+    return fileOutcome(format, OUTPUT);
   });
 }
 
@@ -93,6 +96,7 @@ function* stringifiedLines(rows: readonly Row[]): Generator<string> {
 
 export const jobs: Record<string, Job> = {
   'Rows → Parquet': {
+    target: ['hyparquet-writer', 2.5],
     python: ['pandas rows>parquet'],
     contenders: {
       quarrykit: writing(parquet, readRows),
@@ -118,16 +122,17 @@ export const jobs: Record<string, Job> = {
             data: rows.map((row) => row[name]),
           }));
           library.parquetWriteFile({
-            filename: 'peer.parquet',
+            filename: OUTPUT,
             columnData,
             schema: schema as ParquetWriteOptions['schema'],
           });
-          return Promise.resolve(fileOutcome(parquet, 'peer.parquet'));
+          return Promise.resolve(fileOutcome(parquet, OUTPUT));
         },
       ),
     },
   },
   'Parquet → rows': {
+    target: ['hyparquet', 2],
     python: [],
     contenders: {
       quarrykit: unprepared(() => streamed(new ParquetFileReader({ path: 'rows.parquet' }).readBatches())),
@@ -138,10 +143,11 @@ export const jobs: Record<string, Job> = {
     },
   },
   'Parquet → Arrow': {
+    target: ['parquet-wasm', 2],
     python: ['pandas parquet>table', 'pyarrow parquet>table', 'polars parquet>table'],
     contenders: {
       quarrykit: unprepared(async () => tableOutcome(await readTable())),
-      'parquet-wasm, tableFromIPC': contender(
+      'parquet-wasm': contender(
         () => import('parquet-wasm/node'),
         async (wasm) =>
           tableOutcome(tableFromIPC(wasm.readParquet(await readFile('rows.parquet')).intoIPCStream())),
@@ -149,23 +155,22 @@ export const jobs: Record<string, Job> = {
     },
   },
   'Arrow → Parquet': {
+    target: ['parquet-wasm', 1.3],
     python: ['pandas table>parquet', 'pyarrow table>parquet', 'polars table>parquet'],
     contenders: {
       quarrykit: writing(parquet, readTable),
-      'parquet-wasm, writeParquet': contender(
+      'parquet-wasm': contender(
         async () => ({ wasm: await import('parquet-wasm/node'), table: await readTable() }),
         async ({ wasm, table }) => {
           const snappy = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY).build();
-          await writeFile(
-            'peer.parquet',
-            wasm.writeParquet(wasm.Table.fromIPCStream(tableToIPC(table)), snappy),
-          );
-          return fileOutcome(parquet, 'peer.parquet');
+          await writeFile(OUTPUT, wasm.writeParquet(wasm.Table.fromIPCStream(tableToIPC(table)), snappy));
+          return fileOutcome(parquet, OUTPUT);
         },
       ),
     },
   },
   'JSONL → Arrow': {
+    target: ['pandas', 5],
     python: ['pandas jsonl>table', 'pyarrow jsonl>table', 'polars jsonl>table'],
     contenders: {
       quarrykit: unprepared(async () =>
@@ -174,10 +179,12 @@ export const jobs: Record<string, Job> = {
     },
   },
   'Arrow → JSONL': {
+    target: ['pandas', 5],
     python: ['pandas table>jsonl', 'polars table>jsonl'],
     contenders: { quarrykit: writing(jsonl, readTable) },
   },
   'JSONL → rows': {
+    target: ['JSON.parse loop', 1 / 1.2],
     python: [],
     contenders: {
       quarrykit: unprepared(() => streamed(new JsonFileReader({ path: 'rows.jsonl' }).readBatches())),
@@ -185,12 +192,13 @@ export const jobs: Record<string, Job> = {
     },
   },
   'Rows → JSONL': {
+    target: ['JSON.stringify loop', 1 / 1.2],
     python: [],
     contenders: {
       quarrykit: writing(jsonl, readRows),
       'JSON.stringify loop': contender(readRows, async (rows) => {
-        await writeFile('peer.jsonl', stringifiedLines(rows));
-        return fileOutcome(jsonl, 'peer.jsonl');
+        await writeFile(OUTPUT, stringifiedLines(rows));
+        return fileOutcome(jsonl, OUTPUT);
       }),
     },
   },

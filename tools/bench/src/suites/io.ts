@@ -1,53 +1,62 @@
 import { DataframeType, writeFile } from '@quarrykit/io-core';
 import { JsonFileReader, jsonl } from '@quarrykit/io-json';
-import { parquet, ParquetFileReader } from '@quarrykit/io-parquet';
+import { ParquetFileReader } from '@quarrykit/io-parquet';
 import { openStore, type ObjectStore } from '@quarrykit/objectstore';
 import { programPath, startMinio } from '@quarrykit/test-servers';
+import { asyncBufferFromFile, parquetMetadataAsync } from 'hyparquet';
 import assert from 'node:assert/strict';
-import { createReadStream, rmSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { jobs } from '../io/jobs.js';
+import { printJob, type Standard } from '../io/report.js';
 import { Sample } from '../io/sample.js';
 import { batchesOf, shapes } from '../io/shapes.js';
-import { compare, measureProcess, type Measurement } from '../measure.js';
+import type { Timing } from '../io/time-job.js';
+import { measureProcess, type Measurement } from '../measure.js';
 import type { SuiteContext } from '../suite.js';
 
 const timeJob = fileURLToPath(new URL('../io/time-job.js', import.meta.url));
 
-/** Runs every job on the files in `scratch`. Each contender in Node must give the rows of `rows.jsonl`. */
+function python({ peer }: SuiteContext, ...args: string[]): Promise<Measurement> {
+  return measureProcess([programPath('python')!, peer('io_peers.py'), ...args]);
+}
+
+/**
+ * Runs every job on the files in `scratch`, each contender in a process of its own. Every one in Node must give the
+ * rows of `rows.jsonl`. Python's peers give only their times.
+ */
 async function compareJobs(
-  { scratch, rounds, peer }: SuiteContext,
+  context: SuiteContext,
   data: string,
   engines: RegExp,
+  standard: Standard,
 ): Promise<void> {
-  const expected = (
-    await Sample.of(new JsonFileReader({ path: join(scratch, 'rows.jsonl') }).readBatches())
-  ).digest();
+  const { scratch, rounds } = context;
+  const input = new JsonFileReader({ path: join(scratch, 'rows.jsonl') });
+  const expected = (await Sample.of(input.readBatches())).digest();
+  const cases = Object.values(jobs).flatMap((job) => job.python.filter((name) => engines.test(name)));
+  const { stdout } = await python(context, 'time', scratch, ...cases);
+  const inPython = JSON.parse(stdout!) as Record<string, number>;
+
   for (const [title, job] of Object.entries(jobs)) {
-    const contenders: Record<string, () => Promise<Measurement>> = {};
+    const timings = new Map<string, { seconds: number }>();
     for (const name of Object.keys(job.contenders)) {
-      contenders[name] = async () => {
-        const { stdout } = await measureProcess([process.execPath, timeJob, scratch, title, name]);
-        rmSync(join(scratch, 'out'), { recursive: true, force: true });
-        const { digest, ...measured } = JSON.parse(stdout!) as Measurement & { digest: string };
-        assert.equal(digest, expected, `${name} gave other rows in ${title}`);
-        return measured;
-      };
+      const { stdout } = await measureProcess([
+        process.execPath,
+        timeJob,
+        scratch,
+        title,
+        name,
+        String(rounds),
+      ]);
+      const timing = JSON.parse(stdout!) as Timing;
+      assert.equal(timing.digest, expected, `${name} gave other rows in ${title}`);
+      timings.set(name, timing);
     }
-    for (const name of job.python.filter((name) => engines.test(name))) {
-      contenders[name.split(' ')[0]!] = async () => {
-        const { stdout } = await measureProcess([
-          programPath('python')!,
-          peer('io_peers.py'),
-          'time',
-          scratch,
-          name,
-        ]);
-        return { seconds: (JSON.parse(stdout!) as Record<string, number>)[name]! / 1000 };
-      };
-    }
-    await compare(`${title}: ${data}`, rounds, contenders);
+    for (const name of job.python.filter((name) => name in inPython))
+      timings.set(name.split(' ')[0]!, { seconds: inPython[name]! / 1000 });
+    printJob(`${title}: ${data}`, timings, job.target, standard);
   }
 }
 
@@ -79,24 +88,45 @@ async function oneColumnFromMinio(file: string): Promise<void> {
     };
     await using reader = new ParquetFileReader(options);
     assert.equal((await reader.read()).numRows, 1_000_000);
+    const { row_groups: groups } = await parquetMetadataAsync(await asyncBufferFromFile(file));
+    const own = groups
+      .flatMap(({ columns }) =>
+        columns.filter((it) => it.meta_data!.path_in_schema[0] === options.columns[0]),
+      )
+      .reduce((sum, it) => sum + Number(it.meta_data!.total_compressed_size), 0);
+    const share = (bytes: number): string => `${((100 * bytes) / size).toFixed(1)}%`;
     console.log(
-      `\nOne column of twelve from MinIO\n  ${((100 * fetched) / size).toFixed(1)}% of the file's bytes`,
+      `\nOne column of twelve from MinIO\n  ${share(fetched)} of the file was fetched; the column is ${share(own)}`,
     );
   } finally {
     await minio.stop();
   }
 }
 
+const inFull: Standard = (ours, theirs, ratio) => theirs >= ratio * ours;
+const withinAQuarter: Standard = (ours, theirs, ratio) => theirs >= 0.75 * ratio * ours;
+const within50Milliseconds: Standard = (ours, theirs) => ours <= theirs + 0.05;
+
 export async function run(context: SuiteContext): Promise<void> {
-  await measureProcess([programPath('python')!, context.peer('io_peers.py'), 'make', context.scratch]);
-  await compareJobs(context, '1M catalog rows', /./);
+  await python(context, 'make', context.scratch);
+  await compareJobs(context, '1M catalog rows', /./, inFull);
   await oneColumnFromMinio(join(context.scratch, 'rows.parquet'));
 }
 
+/** pyarrow writes the Parquet files, so that we do not read a layout of our own choosing. */
+const TO_PARQUET = `import sys, pyarrow.json, pyarrow.parquet
+pyarrow.parquet.write_table(pyarrow.json.read_json(sys.argv[1]).combine_chunks(), sys.argv[2], row_group_size=50_000)`;
+
 export async function runOnOtherShapes(context: SuiteContext): Promise<void> {
+  const files = ['rows.jsonl', 'rows.parquet'].map((name) => join(context.scratch, name));
   for (const [name, shape] of Object.entries(shapes)) {
-    await writeFile(jsonl, { path: join(context.scratch, 'rows.jsonl') }, batchesOf(shape));
-    await writeFile(parquet, { path: join(context.scratch, 'rows.parquet') }, batchesOf(shape));
-    await compareJobs(context, name, /^pandas .*jsonl/);
+    await writeFile(jsonl, { path: files[0]! }, batchesOf(shape));
+    await measureProcess([programPath('python')!, '-c', TO_PARQUET, ...files]);
+    await compareJobs(
+      context,
+      name,
+      /^pandas .*jsonl/,
+      shape.rowCount <= 100 ? within50Milliseconds : withinAQuarter,
+    );
   }
 }

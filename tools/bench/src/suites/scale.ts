@@ -1,4 +1,4 @@
-/** Whether memory stays level and time grows in step, from 1M rows to 10M. It needs 4 GB of disk. */
+/** Whether memory stays level and time grows in step, from 1M rows to 10M. It needs 4 GB of disk. Runs are long, so there is one of each. */
 import assert from 'node:assert/strict';
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -22,12 +22,12 @@ async function convert(input: string, output: string, rows: number): Promise<Mea
   return measured;
 }
 
-export async function run({ scratch, rounds }: SuiteContext): Promise<void> {
+export async function run({ scratch }: SuiteContext): Promise<void> {
   const folderOf = (rows: number): string => join(scratch, String(rows));
   const atEachSize = (title: string, measure: (rows: number) => Promise<Measurement>): Promise<void> =>
     compare(
       title,
-      rounds,
+      1,
       Object.fromEntries(Object.entries(sizes).map(([name, rows]) => [name, () => measure(rows)])),
     );
 
@@ -45,7 +45,7 @@ export async function run({ scratch, rounds }: SuiteContext): Promise<void> {
   for (const rows of Object.values(sizes)) rmSync(folderOf(rows), { recursive: true });
 
   const file = join(scratch, 'large.parquet');
-  await compare('One Parquet file over 2 GB', rounds, {
+  await compare('One Parquet file over 2 GB', 1, {
     write: () => stream('write blobs', 'parquet', file, BLOB_ROWS),
     'read and check, 10,000 rows a batch': () => stream('check blobs', 'parquet', file, BLOB_ROWS),
   });
