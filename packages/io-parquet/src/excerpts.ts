@@ -4,34 +4,21 @@
  */
 import type { ByteSource } from '@quarrykit/io-core';
 import type { DecodeTask } from './codec.js';
+import { arrowBytesOf, divide } from './division.js';
 import { footerFor, type Column } from './file-schema.js';
 import { MAGIC, rangeOf, serializeFooter, type ColumnChunk, type Footer, type RowGroup } from './footer.js';
 import { PageCursor } from './page-cursor.js';
 
-/** The Arrow data to aim for in an excerpt. A row group with over twice as much is read in parts. */
-const TARGET_BYTES = 12 * 2 ** 20;
-/** Pages seldom hold fewer rows, and a page is decompressed once for each part that it spans. */
-const MIN_ROWS = 1024;
-/** Each part of a list column is found by skipping from its start, so such columns get few, larger parts. */
-const LIST_PARTS = 8;
-const MAX_LIST_PART_BYTES = 128 * 2 ** 20;
-/** The codec has 4 GB of memory, for the pages, the decoded columns and a copy of those. */
-const MAX_BYTES = 2 ** 30;
 /** Reading across a gap this small costs less than another request. */
 const MAX_GAP_BYTES = 4096;
 
 export interface Excerpt {
+  /** Those that follow the last excerpt's, unless that ended at the last column and this one starts new rows. */
+  readonly columns: readonly Column[];
   readonly rowCount: number;
   /** An estimate of its size when decoded. */
   readonly arrowBytes: number;
   readonly read: () => Promise<Pick<DecodeTask, 'bytes' | 'offset' | 'limit'>>;
-}
-
-function arrowBytesOf(chunks: readonly ColumnChunk[]): number {
-  const sizes = chunks.map(({ metadata: { uncompressedSize, sizes, valueCount } }) => {
-    return Math.max(Number(uncompressedSize), Number(sizes?.unencodedBytes ?? 0)) + 4 * Number(valueCount);
-  });
-  return sizes.reduce((sum, size) => sum + size, 0);
 }
 
 /** Reads whole column chunks, with one request for each run of them that lies side by side. */
@@ -68,21 +55,43 @@ function assemble(template: Footer, group: RowGroup, pages: readonly Uint8Array[
   return Buffer.concat([MAGIC, ...pages.flat(), footer]);
 }
 
-function checkChunk(chunk: ColumnChunk | undefined, column: Column, fileSize: number): ColumnChunk {
+function checkChunk(chunk: ColumnChunk | undefined, column: Column, fileSize: number): void {
   const name = JSON.stringify(column.field.name);
   if (chunk?.encryption) throw new Error(`column ${name} is encrypted`);
   if (chunk?.filePath?.length) throw new Error(`it only describes data that is in other files`);
   if (!chunk || !(rangeOf(chunk).end <= fileSize && chunk.metadata.compressedSize >= 0)) {
     throw new Error(`the data of column ${name} is missing`);
   }
-  return chunk;
 }
 
-function partsFor(chunks: readonly ColumnChunk[], lists: readonly ColumnChunk[]): number {
-  const bytes = arrowBytesOf(chunks);
-  const parts = bytes > 2 * TARGET_BYTES ? Math.ceil(bytes / TARGET_BYTES) : 1;
-  if (arrowBytesOf(lists) < TARGET_BYTES) return parts;
-  return Math.min(parts, Math.max(LIST_PARTS, Math.ceil(bytes / MAX_LIST_PART_BYTES)));
+/** Gives the excerpt for each run of rows of these columns, when asked for them in order. */
+function excerptsOfBand(
+  source: ByteSource,
+  template: Footer,
+  whole: RowGroup,
+  columns: readonly Column[],
+): (offset: number, limit: number) => Excerpt {
+  const leaves = columns.flatMap(({ leaves }) => leaves);
+  const chunks = leaves.map(({ index }) => whole.columns[index]!);
+  const group = { ...whole, columns: chunks };
+  const rowCount = Number(group.rowCount);
+  const cursors = chunks.map((chunk, i) => new PageCursor(source, chunk, rowCount, leaves[i]!.isRepeated));
+  let previous = Promise.resolve<Uint8Array[][]>([]);
+  return (offset, limit) => {
+    const nextPages = (): Promise<Uint8Array[][]> =>
+      limit === rowCount
+        ? readChunks(source, chunks)
+        : Promise.all(cursors.map((cursor) => cursor.pagesFor(offset, offset + limit)));
+    return {
+      columns,
+      rowCount: limit,
+      arrowBytes: (arrowBytesOf(whole, leaves) * limit) / rowCount,
+      async read() {
+        previous = previous.then(nextPages);
+        return { bytes: assemble(template, group, await previous), offset, limit };
+      },
+    };
+  };
 }
 
 /** Divides these columns of these row groups into excerpts, which must be read in order. */
@@ -92,36 +101,17 @@ export function* excerptsOf(
   columns: readonly Column[],
   groups: readonly RowGroup[],
 ): Generator<Excerpt> {
-  const template = footerFor(footer, columns);
-  const isRepeated = columns.flatMap(({ leaves }) => leaves.map((leaf) => leaf.isRepeated));
-  for (const whole of groups) {
-    const chunks = columns.flatMap((column) =>
-      column.leaves.map(({ index }) => checkChunk(whole.columns[index], column, source.size)),
-    );
-    const group = { ...whole, columns: chunks };
+  let forAll: Footer | undefined;
+  for (const group of groups) {
+    for (const column of columns)
+      for (const { index } of column.leaves) checkChunk(group.columns[index], column, source.size);
+    const { step, bands } = divide(group, columns);
+    const cutters = bands.map((band) => {
+      const template = bands.length > 1 ? footerFor(footer, band) : (forAll ??= footerFor(footer, columns));
+      return excerptsOfBand(source, template, group, band);
+    });
     const rowCount = Number(group.rowCount);
-    const lists = chunks.filter((_, index) => isRepeated[index]);
-    const step = Math.max(MIN_ROWS, Math.ceil(rowCount / partsFor(chunks, lists)));
-    const bytesPerRow = arrowBytesOf(chunks) / rowCount;
-    if (Math.min(step, rowCount) * bytesPerRow > MAX_BYTES) {
-      throw new Error(`${Math.min(step, rowCount)} of its rows take over 1 GB; read fewer columns at a time`);
-    }
-    const cursors = chunks.map((chunk, index) => new PageCursor(source, chunk, rowCount, isRepeated[index]!));
-    let previous = Promise.resolve<Uint8Array[][]>([]);
-    for (let offset = 0; offset < rowCount; offset += step) {
-      const limit = Math.min(step, rowCount - offset);
-      const nextPages = (): Promise<Uint8Array[][]> =>
-        limit === rowCount
-          ? readChunks(source, chunks)
-          : Promise.all(cursors.map((cursor) => cursor.pagesFor(offset, offset + limit)));
-      yield {
-        rowCount: limit,
-        arrowBytes: limit * bytesPerRow,
-        async read() {
-          previous = previous.then(nextPages);
-          return { bytes: assemble(template, group, await previous), offset, limit };
-        },
-      };
-    }
+    for (let offset = 0; offset < rowCount; offset += step)
+      for (const cut of cutters) yield cut(offset, Math.min(step, rowCount - offset));
   }
 }

@@ -28,7 +28,19 @@ function leafData(data: Data): Data[] {
 
 /** Decodes the column in both units. The two readings differ where either unit loses something. */
 async function exactUnit(source: ByteSource, footer: Footer, column: Column): Promise<TimeUnit> {
-  const both = [inUnit(column, TimeUnit.NANOSECOND), inUnit(column, TimeUnit.MICROSECOND)];
+  const both = [TimeUnit.NANOSECOND, TimeUnit.MICROSECOND].map((unit) => {
+    const {
+      field,
+      elements: [top, ...rest],
+      leaves,
+    } = inUnit(column, unit);
+    const name = TimeUnit[unit];
+    return {
+      field: field.clone({ name }),
+      elements: [{ ...top!, name: Buffer.from(name) }, ...rest],
+      leaves,
+    };
+  });
   let isFar = false;
   let isFine = false;
   for await (const { data } of readBatches(source, footer, both, footer.rowGroups, BATCH_ROWS)) {

@@ -1,6 +1,5 @@
 import { batchOf, mapAhead, workerCount, type ByteSource } from '@quarrykit/io-core';
-import { type RecordBatch, Schema, Struct } from 'apache-arrow';
-import type { RawArray } from './c-data.js';
+import { type Data, type RecordBatch, Schema, Struct } from 'apache-arrow';
 import { excerptsOf, type Excerpt } from './excerpts.js';
 import type { Column } from './file-schema.js';
 import type { Footer, RowGroup } from './footer.js';
@@ -17,24 +16,27 @@ export async function* readBatches(
 ): AsyncGenerator<RecordBatch> {
   const filled = groups.filter(({ rowCount }) => rowCount > 0);
   const schema = new Schema(columns.map(({ field }) => field));
-  const type = new Struct(schema.fields);
   if (columns.length === 0) {
     for (const { rowCount } of filled) yield batchOf(schema, Number(rowCount), []);
     return;
   }
-  const shape = shapeOf(type);
-  const decodeExcerpt = async ({ read, rowCount, arrowBytes }: Excerpt): Promise<RawArray[]> => {
-    const task = { ...(await read()), shape, batchSize: Math.min(batchSize, rowCount) };
+  /** Each batch of an excerpt, as its columns. */
+  const decodeExcerpt = async ({ columns, read, rowCount, arrowBytes }: Excerpt): Promise<Data[][]> => {
+    const type = new Struct(columns.map(({ field }) => field));
+    const task = { ...(await read()), shape: shapeOf(type), batchSize: Math.min(batchSize, rowCount) };
     const arrays = await runCodec('decodeFile', task, arrowBytes);
     const decodedRows = arrays.reduce((sum, { length }) => sum + length, 0);
     if (decodedRows !== rowCount) throw new Error('it has fewer rows than its footer says');
-    return arrays;
+    return arrays.map((array) => dataOf(array, type).children);
   };
-  for await (const arrays of mapAhead(
+  let batches: Data[][] = [];
+  for await (const band of mapAhead(
     excerptsOf(source, footer, columns, filled),
     workerCount + 1,
     decodeExcerpt,
   )) {
-    for (const array of arrays) yield batchOf(schema, array.length, dataOf(array, type).children);
+    batches = band.map((children, i) => [...(batches[i] ?? []), ...children]);
+    if (batches[0]!.length < columns.length) continue;
+    for (const children of batches.splice(0)) yield batchOf(schema, children[0]!.length, children);
   }
 }

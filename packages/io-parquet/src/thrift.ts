@@ -10,6 +10,9 @@ export interface Layout {
   readonly [name: string]: number | readonly [id: number, struct: Layout];
 }
 
+/** Made once: building a key for each look-up is most of the cost of a wide footer. */
+const KEYS = Array.from({ length: 32 }, (_, id) => `field_${id}`);
+
 function mapStructs(value: unknown, map: (struct: RawStruct) => unknown): unknown {
   return Array.isArray(value) ? (value as RawStruct[]).map(map) : map(value as RawStruct);
 }
@@ -18,7 +21,7 @@ function named(raw: RawStruct, layout: Layout): RawStruct {
   const struct: RawStruct = {};
   for (const name in layout) {
     const field = layout[name]!;
-    const value = raw[`field_${typeof field === 'number' ? field : field[0]}`];
+    const value = raw[KEYS[typeof field === 'number' ? field : field[0]]!];
     if (value === undefined) continue;
     struct[name] = typeof field === 'number' ? value : mapStructs(value, (child) => named(child, field[1]));
   }
@@ -32,8 +35,8 @@ function numbered(struct: RawStruct, layout: Layout): RawStruct {
     const value = struct[name];
     // The library cannot give an empty list its element type, which strict readers check.
     if (value === undefined || (Array.isArray(value) && value.length === 0)) continue;
-    if (typeof field === 'number') raw[`field_${field}`] = value;
-    else raw[`field_${field[0]}`] = mapStructs(value, (child) => numbered(child, field[1]));
+    if (typeof field === 'number') raw[KEYS[field]!] = value;
+    else raw[KEYS[field[0]]!] = mapStructs(value, (child) => numbered(child, field[1]));
   }
   return raw;
 }

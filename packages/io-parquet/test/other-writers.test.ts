@@ -99,6 +99,20 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
     expect(source.bytesRead).toBeLessThan(source.size * 1.01);
   });
 
+  test.each([10_000, 30_000])(
+    'the columns of %i wide rows are decoded apart, and joined again',
+    async (count) => {
+      const file = writtenBy(`
+      import numpy
+      pq.write_table(pa.table({f'c{c}': numpy.arange(${count}) * 1000 + c for c in range(220)}), path)`);
+      const batches = await decoded(file, { batchSize: 4000 });
+      for (const c of [0, 110, 219]) {
+        const values = batches.flatMap((batch) => columnValues(batch, `c${c}`));
+        expect(values).toEqual(Array.from({ length: count }, (_, row) => row * 1000 + c));
+      }
+    },
+  );
+
   test('chunk sizes that an early parquet-mr understated are corrected', async () => {
     const file = withFooter(
       writtenBy(`pq.write_table(pa.table({'a': ['x'], 'b': ['y']}), path)`),

@@ -53,26 +53,59 @@ function tooManyKeys(index: number): Misfit {
   );
 }
 
-/**
- * Compiles an object literal, several times faster than assigning keys one by one. Names reach the source only
- * as JSON strings, and `__proto__` as a computed key, which makes it an ordinary property.
- */
-export function objectsFromColumns(
-  names: readonly string[],
-  columns: readonly unknown[][],
-  length: number,
-): Row[] {
+type Columns = readonly unknown[][];
+type Zip = (columns: Columns, length: number) => Row[];
+
+/** From this many keys on, V8 makes a literal a hash table, which is several times larger and slower. */
+const WIDE = 128;
+/** V8 optimises small functions sooner. */
+const KEYS_PER_SETTER = 16;
+
+/** Names reach the source only as JSON strings. */
+function compile(parameters: string, body: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  return new Function(parameters, body);
+}
+
+/** `__proto__` is a computed key, which makes it an ordinary property. */
+function literalZip(names: readonly string[]): Zip {
   const properties = names.map(
     (name, c) => `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: c${c}[i]`,
   );
-  // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  const zip = new Function(
-    'columns',
-    'length',
+  return compile(
+    'columns, length',
     `${names.map((_, c) => `const c${c} = columns[${c}];`).join('')}
     const objects = new Array(length);
     for (let i = 0; i < length; i++) objects[i] = { ${properties.join(', ')} };
     return objects;`,
-  ) as (columns: readonly unknown[][], length: number) => Row[];
-  return zip(columns, length);
+  ) as Zip;
+}
+
+/** Copies a blank object that was built key by key, and so is no hash table, and then fills the copies in. */
+function wideZip(names: readonly string[]): Zip {
+  const keys = names.map((name) => JSON.stringify(name));
+  const makeBlank = compile('', `const o = {}; ${keys.map((key) => `o[${key}] = null;`).join('')} return o;`);
+  const blank = (makeBlank as () => Row)();
+  const setters: ((columns: Columns, objects: Row[]) => void)[] = [];
+  for (let first = 0; first < keys.length; first += KEYS_PER_SETTER) {
+    const some = keys.slice(first, first + KEYS_PER_SETTER);
+    const body = `${some.map((_, c) => `const c${c} = columns[${first + c}];`).join('')}
+      objects.forEach((o, i) => { ${some.map((key, c) => `o[${key}] = c${c}[i];`).join('')} });`;
+    setters.push(compile('columns, objects', body) as (typeof setters)[number]);
+  }
+  return (columns, length) => {
+    const objects = Array.from({ length }, () => ({ ...blank }));
+    for (const set of setters) set(columns, objects);
+    return objects;
+  };
+}
+
+let lastWide: { readonly key: string; readonly zip: Zip } | undefined;
+
+/** By compiled code, which is several times faster than assigning keys one by one. */
+export function objectsFromColumns(names: readonly string[], columns: Columns, length: number): Row[] {
+  if (names.length < WIDE || names.includes('__proto__')) return literalZip(names)(columns, length);
+  const key = JSON.stringify(names);
+  if (lastWide?.key !== key) lastWide = { key, zip: wideZip(names) };
+  return lastWide.zip(columns, length);
 }

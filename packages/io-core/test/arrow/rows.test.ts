@@ -181,3 +181,16 @@ test('text is whole across decoding windows, and bytes that are not UTF-8 spoil 
   damaged.data.children[0].values[3] = 0x96;
   expect(columnValues(damaged, 'x')).toStrictEqual(['é', 'a\uFFFDb', 'ü']);
 });
+
+test.each(['constructor', '__proto__', 'a"\n`${b}`', '7'])(
+  'very wide rows keep every key, also %j',
+  (odd) => {
+    for (const width of [150, 1500]) {
+      const names = [odd, ...Array.from({ length: width }, (_, c) => `c${c}`)];
+      const rows = [0, 1].map((i) =>
+        Object.fromEntries(names.map((name, c) => [name, c % 2 ? c + i : `${c}é${i}`])),
+      );
+      expect(JSON.stringify(rowsFromBatch(batchFromRows(rows)))).toBe(JSON.stringify(rows));
+    }
+  },
+);

@@ -1,0 +1,64 @@
+/** How a large row group is cut up, so that threads share it and memory does not follow its size. */
+import type { Column, Leaf } from './file-schema.js';
+import type { RowGroup } from './footer.js';
+
+const MiB = 2 ** 20;
+/** The Arrow data to aim for in an excerpt. A row group with over twice as much is read in several. */
+const TARGET_BYTES = 12 * MiB;
+/** Pages seldom hold fewer rows, and a page is decompressed once for each run of rows that it spans. */
+const MIN_ROWS = 1024;
+/** Most writers end a page here. Wide rows are taken this many at a time, and their columns are shared out. */
+const PAGE_ROWS = 20_000;
+const MAX_WIDE_BYTES = 96 * MiB;
+/** Each run of a list column is found by skipping from its start, so such columns get few, longer runs. */
+const LIST_RUNS = 8;
+const MAX_LIST_RUN_BYTES = 128 * MiB;
+/** The codec has 4 GB of memory, for the pages, the decoded columns and a copy of those. */
+const MAX_BYTES = 1024 * MiB;
+
+export interface Division {
+  /** The rows to decode at a time. */
+  readonly step: number;
+  /** The columns, in order, in sets that are decoded apart. */
+  readonly bands: readonly (readonly Column[])[];
+}
+
+/** An estimate of the size of these leaves when decoded. */
+export function arrowBytesOf(group: RowGroup, leaves: readonly Leaf[]): number {
+  return leaves.reduce((sum, { index }) => {
+    const { uncompressedSize, sizes, valueCount } = group.columns[index]!.metadata;
+    return (
+      sum + Math.max(Number(uncompressedSize), Number(sizes?.unencodedBytes ?? 0)) + 4 * Number(valueCount)
+    );
+  }, 0);
+}
+
+export function divide(group: RowGroup, columns: readonly Column[]): Division {
+  const rowCount = Number(group.rowCount);
+  const sizes = columns.map(({ leaves }) => arrowBytesOf(group, leaves));
+  const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  if (bytes <= 2 * TARGET_BYTES) return { step: rowCount, bands: [columns] };
+
+  const lists = columns.flatMap(({ leaves }) => leaves.filter(({ isRepeated }) => isRepeated));
+  const runs = Math.min(
+    bytes / TARGET_BYTES,
+    Math.max(rowCount / PAGE_ROWS, Math.max(...sizes) / TARGET_BYTES, bytes / MAX_WIDE_BYTES),
+    arrowBytesOf(group, lists) < TARGET_BYTES ? Infinity : Math.max(LIST_RUNS, bytes / MAX_LIST_RUN_BYTES),
+  );
+  const step = Math.min(rowCount, Math.max(MIN_ROWS, Math.ceil(rowCount / Math.ceil(runs))));
+  const share = step / rowCount;
+  if (bytes * share > MAX_BYTES)
+    throw new Error(`${step} of its rows take over 1 GB; read fewer columns at a time`);
+
+  const bands: Column[][] = [];
+  let filled = Infinity;
+  for (const [c, column] of columns.entries()) {
+    if (filled >= TARGET_BYTES) {
+      bands.push([]);
+      filled = 0;
+    }
+    bands.at(-1)!.push(column);
+    filled += sizes[c]! * share;
+  }
+  return { step, bands };
+}
