@@ -159,13 +159,26 @@ function pairs(text: string, earlier: Record<string, string> = {}): Record<strin
   return { ...earlier, [name]: value! };
 }
 
+const csvOption = [
+  '--csv <name=value>',
+  'how to read CSV, such as decimal=, or headerLine=3',
+  pairs,
+] as const;
+const outCsvOption = [
+  '--out-csv <name=value>',
+  'how to write CSV, such as delimiter=; or bom=true',
+  pairs,
+] as const;
+
 program
   .command('convert')
   .description('write a file, or a folder of them, as one file in another format')
   .argument('<in>', 'a path or s3:// URI')
   .argument('<out>', 'a path or s3:// URI, replaced only once it is whole; its extension gives the format')
   .option(...fromOption)
+  .option(...csvOption)
   .option('--to <format>', "the output's format, where its extension does not say it")
+  .option(...outCsvOption)
   .option('--columns <a,b>', 'the columns to keep, in this order', (names) => names.split(','))
   .option('--compression <codec>', 'such as zstd (default: snappy for Parquet, gzip for a .gz name)')
   .option('--json', 'print the result as one JSON object')
@@ -178,8 +191,10 @@ program
   .option('--run <run>', `${runFolder}; its entities are the tables entities, tables, columns and so on`)
   .option('--table <name=path>', 'a name for a file or folder; may be repeated', pairs)
   .option(...fromOption)
+  .option(...csvOption)
   .option('--out <file>', 'write the result there; its extension gives the format')
   .option('--to <format>', 'the format of --out, or print the whole result as csv, tsv or jsonl')
+  .option(...outCsvOption)
   .option('--rows <count>', 'the most rows to show as a table', wholeNumber, 1000)
   .option('--memory-limit <size>', 'such as 1GB; past it, work spills to temporary files')
   .option('--json', 'print a JSON line for each row')
@@ -190,6 +205,7 @@ program
   .description('show the schema, row count, files and first rows of a file or folder')
   .argument('<path-or-uri>', 'a path or s3:// URI')
   .option(...fromOption)
+  .option(...csvOption)
   .option('--rows <count>', 'how many rows to show', wholeNumber, 5)
   .option('--json', 'print the result as one JSON object')
   .action(lazily(() => import('./commands/inspect.js')));

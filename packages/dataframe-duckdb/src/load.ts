@@ -9,10 +9,20 @@ import { writeVector } from './write-vector.js';
 
 const CHUNK_ROWS = 2048;
 
+/** DuckDB takes every path for a pattern. */
+const listOf = (paths: readonly string[]): string =>
+  `[${paths.map((path) => literal(path.replace(/[*?[]/g, '[$&]'))).join(', ')}]`;
+
 export function parquetQuery(paths: readonly string[]): string {
-  // DuckDB takes every path for a pattern, and a folder named a=1 for a column.
-  const list = paths.map((path) => literal(path.replace(/[*?[]/g, '[$&]'))).join(', ');
-  return `SELECT * FROM read_parquet([${list}], hive_partitioning = false, can_have_nan = true)`;
+  return `SELECT * FROM read_parquet(${listOf(paths)}, hive_partitioning = false, can_have_nan = true)`;
+}
+
+/** DuckDB wraps far INT96 timestamps, lacks the old LZ4, and believes a footer that miscounts its rows. */
+async function hasOldLayout({ connection }: Session, { paths, rowCount }: LocalFiles): Promise<boolean> {
+  const result = await connection.runAndReadAll(`
+    SELECT (SELECT sum(num_rows) FROM parquet_file_metadata(${listOf(paths)})) <> ${rowCount}
+      OR EXISTS (FROM parquet_metadata(${listOf(paths)}) WHERE type = 'INT96' OR compression = 'LZ4')`);
+  return result.getRows()[0]![0] === true;
 }
 
 /** DuckDB's Parquet reader would cut these to a type that looks right. */
@@ -37,7 +47,7 @@ export async function nativeFiles(session: Session, scan: Scan): Promise<LocalFi
   const isSame =
     theirs?.fields.length === fields.length &&
     sameSchema(heldSchema(ours).select(typed), theirs.select(typed));
-  return isSame ? files : undefined;
+  return isSame && !(await hasOldLayout(session, files)) ? files : undefined;
 }
 
 function held(batch: RecordBatch, schema: Schema, firstRow: number): RecordBatch {

@@ -1,1 +1,1 @@
-export {};
+export { polars } from './backend.js';

@@ -18,6 +18,7 @@ export interface Scan {
 export interface LocalFiles {
   readonly format: string;
   readonly paths: readonly string[];
+  readonly rowCount: number;
   /** Whether they are downloads, which last only until the reader closes. */
   readonly areCopies: boolean;
 }
@@ -76,8 +77,9 @@ async function collectTable(scan: Scan): Promise<Table> {
 
 // By shape, because `instanceof` fails when the user's copy of apache-arrow is not ours.
 function hasSchema(value: unknown): value is { batches?: unknown; data?: unknown } {
-  const { schema, getChild } = (value ?? {}) as Partial<Table>;
-  return typeof getChild === 'function' && Array.isArray(schema?.fields);
+  // In this order, since another backend's `schema` may be a getter that throws.
+  const table = (value ?? {}) as Partial<Table>;
+  return typeof table.getChild === 'function' && Array.isArray(table.schema?.fields);
 }
 
 export function isTable(value: unknown): value is Table {

@@ -23,6 +23,8 @@ export interface DecodeOptions {
   readonly schema?: DeclaredSchema;
   /** The batches are bound for rows, so a column that `describe` gave as text may come as a dictionary of it. */
   readonly preferDictionaries?: boolean;
+  /** This format's own `encode` wrote the file, so nothing in it is a title, an empty row or a total. */
+  readonly isOwn?: boolean;
   readonly signal?: AbortSignal;
 }
 

@@ -24,7 +24,8 @@ export { mapAhead, repaysWorkers, runInWorker, workerCount, type WorkerTask } fr
 export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
 export { hasExtensionOf, isDataFile } from './folder/slot.js';
-export type { Progress } from './job.js';
+export { checkChoice, checkCount, checkNames, invalidOption, type Progress } from './job.js';
+export { unzipped } from './unzipped.js';
 export { type FileInfo, FileReader, type FrameOf } from './reader/file-reader.js';
 export type { ReaderOptions } from './reader/options.js';
 export { FileWriter } from './writer/file-writer.js';

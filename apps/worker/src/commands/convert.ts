@@ -1,11 +1,9 @@
 import { batchesOf, FileReader, writeFile } from '@quarrykit/io-core';
-import { inputFormat, outputFormat } from '../formats.js';
+import { inputFormat, type InputOptions, outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { countOf, formatBytes, print, printable } from '../terminal/output.js';
 
-interface Options {
-  readonly from?: string;
-  readonly to?: string;
+interface Options extends InputOptions, OutputOptions {
   readonly columns?: string[];
   readonly compression?: string;
   readonly json?: boolean;
@@ -20,8 +18,8 @@ export async function run({
   signal,
 }: Invocation<[string, string], Options>): Promise<number> {
   const { columns, compression } = options;
-  const to = outputFormat(output, options.to);
-  const from = await inputFormat(input, options.from, signal);
+  const to = outputFormat(output, options);
+  const from = await inputFormat(input, options, signal);
   // Between formats of independent lines, rows pass as they are, with no need for one type in each column.
   const asRows = from.decodeRows !== undefined && to.encodeRows !== undefined;
   await using reader = new FileReader(from, {

@@ -2,12 +2,11 @@ import { FileReader, type Format, type Row } from '@quarrykit/io-core';
 import { jsonl } from '@quarrykit/io-json';
 import { isQuarrykitError } from '@quarrykit/objectstore';
 import { DataType, type Field } from 'apache-arrow';
-import { inputFormat } from '../formats.js';
+import { inputFormat, type InputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { colors, countOf, formatBytes, print, printable, warningLine } from '../terminal/output.js';
 
-interface Options {
-  readonly from?: string;
+interface Options extends InputOptions {
   readonly rows: number;
   readonly json?: boolean;
 }
@@ -67,7 +66,7 @@ function fitted(line: string): string {
 }
 
 export async function run({ args: [path], options, signal }: Invocation<[string], Options>): Promise<number> {
-  const format = await inputFormat(path, options.from, signal);
+  const format = await inputFormat(path, options, signal);
   await using reader = new FileReader(format, { path, signal, chunkSize: 10_000 });
   const files = await reader.files();
   const rows = await reader.countRows();

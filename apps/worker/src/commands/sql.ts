@@ -3,14 +3,13 @@ import { pipeline } from 'node:stream/promises';
 import { type DuckDBFrame, sql, tablesIn } from '@quarrykit/dataframe-duckdb';
 import { type Format, writeFile } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { outputFormat } from '../formats.js';
+import { outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { SqlTables, type TableOptions } from '../sql/tables.js';
 import { countOf, formatBytes, print, printable } from '../terminal/output.js';
 
-interface Options extends TableOptions {
+interface Options extends TableOptions, OutputOptions {
   readonly out?: string;
-  readonly to?: string;
   readonly rows: number;
   readonly memoryLimit?: string;
   readonly json?: boolean;
@@ -37,7 +36,7 @@ export async function run({
 }: Invocation<[string], Options>): Promise<number> {
   const { out, memoryLimit } = options;
   const to = options.to ?? (options.json && !out ? 'jsonl' : undefined);
-  const format = (out ?? to) === undefined ? undefined : outputFormat(out ?? '', to);
+  const format = (out ?? to) === undefined ? undefined : outputFormat(out ?? '', { ...options, to });
   await using tables = new SqlTables(options, signal);
   const result = sql(query, await tables.open(await tablesIn(query)), { memoryLimit, signal });
 

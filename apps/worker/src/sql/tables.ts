@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import type { SqlTable } from '@quarrykit/dataframe-duckdb';
 import { FileReader } from '@quarrykit/io-core';
 import { listObjects, QuarrykitError, resolveLocation } from '@quarrykit/objectstore';
-import { inputFormat } from '../formats.js';
+import { inputFormat, type InputOptions } from '../formats.js';
 
-export interface TableOptions {
+export interface TableOptions extends InputOptions {
   readonly run?: string;
   readonly table?: Readonly<Record<string, string>>;
-  readonly from?: string;
 }
 
 /** The folder above a pattern's first `*`, and the files in it that match. */
@@ -57,7 +56,7 @@ export class SqlTables implements AsyncDisposable {
   async #read(given: string): Promise<FileReader> {
     const { signal, options } = this;
     const files = given.includes('*') && !existsSync(given) ? await matching(given, signal) : undefined;
-    const format = await inputFormat(files?.fileNames[0] ?? given, options.from, signal);
+    const format = await inputFormat(files?.fileNames[0] ?? given, options, signal);
     const reader = new FileReader(format, { path: given, ...files, signal });
     this.#readers.push(reader);
     return reader;

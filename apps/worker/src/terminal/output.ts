@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { messageOf } from '@quarrykit/objectstore';
+import { hasCode, messageOf } from '@quarrykit/objectstore';
 import picocolors from 'picocolors';
 
 const colorsFor = (stream: NodeJS.WriteStream): ReturnType<typeof picocolors.createColors> =>
@@ -61,8 +61,11 @@ export function jsonLine(value: unknown): string {
 }
 
 export function printError(error: unknown): void {
+  const isAboutCsv = hasCode(error, 'INVALID_CSV') && messageOf(error).includes('the option');
   const text = process.env.QUARRYKIT_DEBUG ? inspect(error) : printable(messageOf(error));
-  process.stderr.write(`${logColors.red('error:')} ${text}\n`);
+  process.stderr.write(
+    `${logColors.red('error:')} ${text}${isAboutCsv ? ' (Give an option as --csv name=value.)' : ''}\n`,
+  );
 }
 
 export function warningLine(warning: string): string {

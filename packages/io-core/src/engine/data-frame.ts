@@ -38,6 +38,7 @@ export function isDataFrame(value: unknown): value is DataFrame {
 /** A lazy reference to a table, or a table that is yet to be stored. An engine makes them; none ever changes. */
 export class DataFrame<Frame = unknown> {
   readonly [CONTENT]: Content;
+  readonly [Symbol.toStringTag] = 'Quarrykit DataFrame';
   readonly #open: Open;
   readonly #opened?: { readonly type: FrameType<Frame>; readonly options: OpenOptions };
 

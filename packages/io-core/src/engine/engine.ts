@@ -228,6 +228,13 @@ export class DataFrameTransformerEngine {
       format && isStoreProtocol(protocol)
         ? await describeFiles(this.#files(uri, format, signal), reference.columns)
         : {};
+    if (format && isStoreProtocol(protocol) && reference.columns && reference.rowCount === undefined) {
+      // The first batch shows a wrong type now, and not in the next task.
+      await using reading = await this.#read(reference, streamed, { chunkSize: 1000, signal });
+      const first = (await reading.read()).batches()[Symbol.asyncIterator]();
+      await first.next();
+      await first.return?.();
+    }
     if (protocol === 'file') {
       const isShared = protocolOf(this.#options.rawDataPrefix ?? '') === 'file';
       uri = isShared

@@ -63,13 +63,14 @@ function typesOf(columns: readonly Column[]): Record<string, DataType> {
 async function findColumns(files: Files, declared: readonly Column[]): Promise<void> {
   const { format, store, key, signal } = files;
   const columns = declared.map(({ name }) => name);
+  const schema = typesOf(columns.map((name) => ({ name, type: 'string' })));
+  const asText = { batchSize: 1000, signal, columns, schema };
   const found = new Set<string>();
   for (const { name, info } of (await takeSnapshot(files)).files) {
     const source = storeSource(store, info, { signal });
     for (const column of partitionOf(name).keys()) found.add(column);
-    const pieces =
-      format.decodeRows?.(source, { batchSize: 1000, signal }) ??
-      format.decode(source, { batchSize: 1000, signal, columns, schema: typesOf(declared) });
+    const decoder = (await format.survey?.([source], asText)) ?? format;
+    const pieces = format.decodeRows?.(source, { batchSize: 1000, signal }) ?? decoder.decode(source, asText);
     for await (const piece of pieces) {
       const names = Array.isArray(piece) ? piece.flatMap(Object.keys) : piece.schema.names.map(String);
       for (const column of names) found.add(column);
@@ -95,6 +96,11 @@ export async function describeFiles(
   return { columns, rowCount: await reader.countRows() };
 }
 
+function readingOwn(format: Format): Format {
+  const decode: Format['decode'] = (source, options) => format.decode(source, { ...options, isOwn: true });
+  return { ...format, survey: undefined, decode };
+}
+
 export async function openFiles<Frame>(
   files: Files,
   { columns: declared, rowCount }: Reference,
@@ -104,12 +110,12 @@ export async function openFiles<Frame>(
   if (!declared?.length) return new FileReader(files.format, reading);
   const names = declared.map(({ name }) => name);
   new Selection(options).check(names, `the declared columns of ${files.store.locate(files.key)}`);
-  // A row count shows that the columns were taken from the rows as they were written.
-  const isChecked = !files.format.describe && rowCount !== undefined;
-  const stated = isChecked ? undefined : (await describeFiles(files, declared)).columns;
+  // Only an engine that wrote these files knows their row count, and it took the columns from the rows.
+  const isOwn = !files.format.describe && rowCount !== undefined;
+  const stated = isOwn ? undefined : (await describeFiles(files, declared)).columns;
   // Files that need no conversion stay open to a backend's own reader.
   if (isDeepStrictEqual(stated, declared)) return new FileReader(files.format, reading);
-  return new FileReader(files.format, {
+  return new FileReader(isOwn ? readingOwn(files.format) : files.format, {
     ...reading,
     schema: typesOf(declared),
     columns: options.columns ?? names,

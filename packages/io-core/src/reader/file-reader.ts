@@ -117,7 +117,8 @@ export class FileReader<T = Row, Frame = Row[]> implements AsyncDisposable {
         const dataset = await open();
         if (!(await dataset.isVerbatim())) return undefined;
         const paths = await pMap(dataset.files, (file) => this.#sources.pin(file), { concurrency: 4 });
-        return { format: this.#format.name, paths, areCopies: !this.#location.store.localPath };
+        const rowCount = await dataset.countRows();
+        return { format: this.#format.name, paths, rowCount, areCopies: !this.#location.store.localPath };
       },
     };
   }

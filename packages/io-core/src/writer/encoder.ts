@@ -93,6 +93,7 @@ export class Encoder {
       const options = {
         batchSize: REWRITE_BATCH_ROWS,
         schema: this.#format.describe ? undefined : schema,
+        isOwn: true,
         signal,
       };
       for await (const batch of this.#format.decode(source, options)) yield [batch];

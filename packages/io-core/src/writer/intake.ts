@@ -62,6 +62,7 @@ export class Intake {
       await this.#addEach(dataframeType.toBatches(data));
     else if (typeof data !== 'object' || data === null || ArrayBuffer.isView(data)) throw notWritable(data);
     else if (data instanceof Map || data instanceof Promise || data instanceof Date) throw notWritable(data);
+    else if (/DataFrame]$/.test(Object.prototype.toString.call(data))) throw notWritable(data);
     else if (isStream(data)) await this.#addEach(data);
     else await this.#addRows([data as Row]);
   }

@@ -1,8 +1,5 @@
-import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
-import type { ByteSource } from '@quarrykit/io-core';
-import { hasCode, messageOf, QuarrykitError } from '@quarrykit/objectstore';
+import { type ByteSource, unzipped } from '@quarrykit/io-core';
 import { BraceSplitter } from './brace-splitter.js';
 import { LineSplitter } from './line-splitter.js';
 import type { Records, Splitter } from './records.js';
@@ -36,20 +33,4 @@ export async function* splitRecords(source: ByteSource, signal?: AbortSignal): A
   if (splitter) yield splitter.end();
 }
 
-export async function* contentOf(source: ByteSource): AsyncGenerator<Uint8Array> {
-  if (source.size === 0) return;
-  // The name cannot be trusted: stores and browsers unzip files, and zip them, without renaming them.
-  const [first, second] = await source.read({ start: 0, end: Math.min(2, source.size) });
-  yield* first === 0x1f && second === 0x8b ? gunzip(source) : source.stream();
-}
-
-async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array> {
-  try {
-    // An error on either side ends the iteration below, so the callback has nothing to do.
-    yield* pipeline(source.stream(), createGunzip({ chunkSize: 4 * CHUNK_BYTES }), () => undefined);
-  } catch (cause) {
-    if (!hasCode(cause, 'Z_BUF_ERROR', 'Z_DATA_ERROR')) throw cause;
-    const message = `Cannot read ${source.name}: its gzip data is damaged or cut short (${messageOf(cause)}). Write or copy it again.`;
-    throw new QuarrykitError('INVALID_JSON', message, { cause });
-  }
-}
+export const contentOf = (source: ByteSource): AsyncGenerator<Uint8Array> => unzipped(source, 'INVALID_JSON');

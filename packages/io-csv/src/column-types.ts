@@ -1,0 +1,21 @@
+import { DataType, Type } from 'apache-arrow';
+
+/** The type of a column's values, looking through dictionary encoding. */
+export const valueType = (type: DataType): DataType =>
+  DataType.isDictionary(type) ? (type.dictionary as DataType) : type;
+
+const isOneOf =
+  (...ids: Type[]) =>
+  (type: DataType): boolean =>
+    ids.includes(valueType(type).typeId);
+
+export const isText = isOneOf(Type.Utf8, Type.LargeUtf8, Type.Utf8View);
+export const isBinary = isOneOf(Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary);
+export const isNumeric = isOneOf(Type.Int, Type.Float, Type.Decimal, Type.Duration);
+const isOtherScalar = isOneOf(Type.Null, Type.Bool, Type.Date, Type.Time, Type.Timestamp);
+
+/** Whether `""` is a value of the type, and not another way to write null. */
+export const holdsText = (type: DataType): boolean => isText(type) || isBinary(type);
+
+export const isWritable = (type: DataType): boolean =>
+  holdsText(type) || isNumeric(type) || isOtherScalar(type);

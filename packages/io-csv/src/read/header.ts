@@ -1,0 +1,184 @@
+/** Finds the header among a file's first rows, and refuses a file in which more than one row could be it. */
+import { isWholeSchema } from '@quarrykit/io-core';
+import type { DataType, Field } from 'apache-arrow';
+import { holdsText } from '../column-types.js';
+import { unescapeFormula } from '../formulas.js';
+import { invalidCsv, type Settings } from '../options.js';
+import type { Layout } from './layout.js';
+import { FLOAT_OR_TEXT, INTEGER, spellingOf, TEXT } from './numbers.js';
+
+/** A row that is not empty. */
+export interface SampleRow {
+  readonly index: number;
+  readonly line: number;
+  readonly values: readonly string[];
+  /** How many cells it has, up to its last value. */
+  readonly extent: number;
+  readonly followsGap: boolean;
+}
+
+type Rows = readonly SampleRow[];
+
+const MAX_COLUMNS = 10_000;
+const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:$|[ T])|^\d\d?:\d\d/;
+const NO_VALUE = /^(?:|-+|\?|#?n\/?a|null|none|nan|unknown)$/i;
+const UNIT =
+  /^(?:\[.+\]|\(.+\)|[%°$€£].*|[kmcµμun]?(?:[gmlsVAWJ]|L|Hz|Pa|mol)(?:\/\S+)?|min|h|EUR|USD|GBP|units?)$/;
+
+/** What sets data apart from a name: undefined for words. */
+function kindOf(value = ''): string | undefined {
+  if (DATE.test(value)) return 'date';
+  const spelling = spellingOf(value);
+  return spelling & (TEXT | FLOAT_OR_TEXT) ? undefined : spelling === INTEGER ? 'integer' : 'number';
+}
+
+/** The columns that hold only numbers, dates or booleans in these rows. */
+function typedColumns(rows: Rows): number[] {
+  const columns = rows[0]?.values.map((_, c) => c) ?? [];
+  return columns.filter((c) => {
+    const values = rows
+      .slice(0, 30)
+      .map((row) => row.values[c] ?? '')
+      .filter((value) => !NO_VALUE.test(value));
+    return values.length > 0 && values.every(kindOf);
+  });
+}
+
+const isWord = (value = ''): boolean => !NO_VALUE.test(value) && !kindOf(value);
+
+/** The words that a row has above columns of numbers or dates, as a header does. */
+const wordsAbove = ({ values }: SampleRow, below: Rows): string[] =>
+  typedColumns(below).flatMap((c) => (isWord(values[c]) ? [values[c]!] : []));
+
+const filledIn = ({ values }: SampleRow): number => values.filter(Boolean).length;
+
+function shown({ values, extent }: SampleRow): string {
+  const text = values.slice(0, extent).join(', ');
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
+
+/** The first row, or the one below a title and notes. */
+function belowTitle(rows: Rows, file: string): number {
+  const extents = rows.map(({ extent }) => extent).sort((a, b) => a - b);
+  const full = extents[Math.floor(extents.length * 0.9)]!;
+  const isNote = (row: SampleRow): boolean => row.extent < full && filledIn(row) <= Math.max(2, full / 2);
+  const at = rows.findIndex((row) => !isNote(row));
+  const [first, candidate, below] = [rows[0]!, rows[at]!, rows.slice(at + 1)];
+  if (at === 0) return 0;
+  const isPadded = first.values.length >= full;
+  const isFarWider = rows.slice(0, at).every(({ extent }) => 3 * extent <= filledIn(candidate));
+  const isTable = below.filter(isNote).length * 2 < below.length || (isFarWider && candidate.followsGap);
+  const isSetOff = candidate.followsGap || (isPadded && full > 2 && filledIn(first) === 1);
+  const hasNames = isWord(candidate.values.find(Boolean)) || candidate.values[0] === '';
+  if (wordsAbove(candidate, below).length > 0 || (isTable && isSetOff && hasNames)) return at;
+  // A header may leave columns unnamed. A row that is too long is reported when it is read.
+  if (isPadded || !isTable || filledIn(first) > 1) return 0;
+  throw invalidCsv(
+    file,
+    first.line,
+    `${shown(first)} may be a title, or the name of the only column. Set the option headerLine to ${candidate.line} for a title, or else set delimiter to a character that the file lacks.`,
+  );
+}
+
+/** Years, and 0, 1, 2 or other even steps, are usual as names. */
+function isSeries(values: readonly string[]): boolean {
+  const numbers = values.map(Number);
+  if (numbers.every((it) => Number.isInteger(it) && it >= 1900 && it <= 2100)) return true;
+  const step = numbers.length > 2 ? numbers[1]! - numbers[0]! : 1;
+  const isEven = numbers.every((it, i) => Math.abs(it - numbers[0]! - i * step) < 1e-6);
+  return (
+    isEven && step > 0 && (numbers.length > 2 || (numbers[0]! <= 1 && numbers.length > 1) || numbers[0] === 0)
+  );
+}
+
+function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
+  const typed = typedColumns(body);
+  const isLikeData = (c: number): boolean =>
+    body.some((row) => kindOf(row.values[c]) === kindOf(header.values[c]) && kindOf(row.values[c]));
+  if (typed.length === 0 || !typed.every(isLikeData)) return;
+  const values = typed.map((c) => header.values[c]!);
+  // Above columns that all hold numbers, 1, 2, 3 is as likely the first row.
+  const isLabelled = typed.length < header.extent && typed[0] !== 0;
+  if (isSeries(values) && (isLabelled || values[0] === '0' || values[0]!.length === 4)) return;
+  throw invalidCsv(
+    file,
+    header.line,
+    `${shown(header)} looks like data, not like column names. Set the option headerLine to 0 if the file has no header, or to ${header.line} if this is it.`,
+  );
+}
+
+function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
+  for (const [i, row] of body.entries()) {
+    const isRepeat = row.extent > 1 && row.values.join() === header.values.join();
+    if (!isRepeat && !row.followsGap && i > 0) continue;
+    const words = row.values.some(kindOf) ? [] : wordsAbove(row, body.slice(i + 1));
+    const isUnits = i === 0 && (new Set(words).size > 1 || words.some((word) => UNIT.test(word)));
+    const isHeading = row.followsGap && words.length > 0 && row.extent > 1 && filledIn(row) === row.extent;
+    if (!isUnits && !isHeading && !(isRepeat && words.length > 0)) continue;
+    const fix =
+      i === 0
+        ? 'Set the option skipRows to 1 to leave it out, or'
+        : 'Keep one table in a file, or set the option';
+    throw invalidCsv(
+      file,
+      row.line,
+      `${shown(row)} looks like ${i === 0 ? 'a row of units or ' : ''}a second header, below the one on line ${header.line}. ${fix} headerLine to the line of the column names.`,
+    );
+  }
+}
+
+export function declaredTypes({ schema = {} }: Settings): Map<string, DataType> {
+  if (!isWholeSchema(schema)) return new Map(Object.entries(schema));
+  return new Map((schema.fields as Field<DataType>[]).map(({ name, type }) => [name, type]));
+}
+
+export function findHeader(rows: Rows, file: string, settings: Settings): SampleRow | undefined {
+  const { headerLine, skipRows } = settings;
+  if (headerLine !== undefined) return headerLine > 0 ? rows[0] : undefined;
+  const declared = declaredTypes(settings);
+  const [first] = rows as [SampleRow];
+  if (first.values.every((name) => declared.has(unescapeFormula(name)))) return first;
+  const at = belowTitle(rows, file);
+  const body = rows.slice(at + 1 + (skipRows ?? 0));
+  refuseDataAsHeader(rows[at]!, body, file);
+  if (skipRows === undefined) refuseSecondHeader(rows[at]!, body, file);
+  return rows[at];
+}
+
+/** Gives every column a name of its own. One that `schema` or `columns` has in another letter case is spelled so. */
+export function columnNamesOf(
+  header: SampleRow | undefined,
+  body: Rows,
+  file: string,
+  settings: Settings,
+): Pick<Layout, 'names' | 'leastWidth' | 'keepsBareRows'> {
+  const { values, line, extent } = header ?? { ...body[0]!, values: body[0]!.values.map(() => '') };
+  const declared = declaredTypes(settings);
+  const used =
+    header && !declared.has('') ? Math.max(extent, ...body.map((row) => row.extent)) : values.length;
+  const given =
+    settings.columnNames ??
+    values.slice(0, used).map(settings.escapeFormulas === false ? String : unescapeFormula);
+  if (given.length > MAX_COLUMNS) throw invalidCsv(file, line, `it has over ${MAX_COLUMNS} columns.`);
+
+  const written = new Set(given);
+  const wanted = [...declared.keys(), ...(settings.columns ?? [])].filter((name) => !written.has(name));
+  const spellings = new Map(wanted.map((name) => [name.toLowerCase(), name]));
+  const names = new Set<string>();
+  for (const [c, name] of given.entries()) {
+    const base = declared.has(name)
+      ? name
+      : (spellings.get(name.toLowerCase()) ?? (name || `column_${c + 1}`));
+    let unique = base;
+    for (let n = 2; names.has(unique) || (unique !== name && written.has(unique)); n++)
+      unique = `${base}_${n}`;
+    names.add(unique);
+  }
+  // A table of nothing but text has no other way to write a row of nulls.
+  const isAllText = [...names].every((name) => declared.has(name) && holdsText(declared.get(name)!));
+  return {
+    names: [...names],
+    leastWidth: header && !settings.columnNames ? extent : names.size,
+    keepsBareRows: settings.isOwn ?? isAllText,
+  };
+}

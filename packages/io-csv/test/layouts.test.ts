@@ -1,0 +1,120 @@
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { read } from './files.js';
+
+const clean = 'id,name,amount\n1,"Lee, Ann",1234.5\n2,Bö,-0.25\n';
+const rows = [
+  { id: 1, name: 'Lee, Ann', amount: 1234.5 },
+  { id: 2, name: 'Bö', amount: -0.25 },
+];
+const german = 'id;name;amount\n1;Lee, Ann;1.234,5\n2;Bö;-0,25\n';
+
+test.for(
+  Object.entries({
+    'a byte-order mark': `\ufeff${clean}`,
+    'UTF-16': Buffer.from(`\ufeff${clean}`, 'utf16le'),
+    'big-endian UTF-16': Buffer.from(`\ufeff${clean}`, 'utf16le').swap16(),
+    gzip: gzipSync(clean),
+    'Windows line ends': clean.replaceAll('\n', '\r\n'),
+    'old Mac line ends': clean.replaceAll('\n', '\r'),
+    'mixed line ends': clean.replace('\n', '\r\n'),
+    'doubled returns': clean.replaceAll('\n', '\r\r\n'),
+    'no last line end': clean.trim(),
+    'empty rows': `\n${clean.replace('\n2', '\n\n,,\n  \n2')},,\n\n`,
+    'semicolons and decimal commas': german,
+    'a sep line': `sep=;\n${german}`,
+    tabs: german.replaceAll(';', '\t').replace('1.234', '1\u00a0234'),
+    bars: 'id|name|amount\n1|Lee, Ann|1,234.5\n2|Bö|(0.25)\n',
+    'spaces after commas': 'id, name, amount\n1, "Lee, Ann", 1234.5\n2, Bö, -0.25\n',
+    'a delimiter after each row': clean.replaceAll('\n', ',\n'),
+    'a delimiter after each row but the header': clean.replace(/5\n/g, '5,\n'),
+    'quotes everywhere': '"id","name","amount"\n"1","Lee, Ann","1234.5"\n"","",""\n"2","Bö","-0.25"\n',
+    'a title': `Sales of 5" disks\n${clean}`,
+    'a title with a comma': `Sales, Q1\n\n${german}`,
+    'a padded title and notes': `Sales,,\nExported,2024-01-31,\n,,\n${clean}`,
+    comments: `# made by a tool\n# v1.2\n${clean}`,
+  }),
+)('reads a file with %s like a clean one', async ([, content]) => {
+  expect(await read(content)).toEqual(rows);
+});
+
+test.for([
+  ['', []],
+  ['a,b\n', []],
+  ['note\nfoo;bar\nbaz\nx;y\n', [{ note: 'foo;bar' }, { note: 'baz' }, { note: 'x;y' }]],
+  ['amount\n1,5\n2\n', [{ amount: 1.5 }, { amount: 2 }]],
+  [
+    'id,tags\n1,a;b;c\n2,d;e;f\n',
+    [
+      { id: 1, tags: 'a;b;c' },
+      { id: 2, tags: 'd;e;f' },
+    ],
+  ],
+  [',a,a\n0,x,y\n', [{ column_1: 0, a: 'x', a_2: 'y' }]],
+  ['country,2023,2024\nFR,1,2\n', [{ country: 'FR', 2023: 1, 2024: 2 }]],
+  ['0,1\n5,6\n', [{ 0: 5, 1: 6 }]],
+  [
+    'name,code\nAnn,A1\nBo,12\nCy,13\n',
+    [
+      { name: 'Ann', code: 'A1' },
+      { name: 'Bo', code: '12' },
+      { name: 'Cy', code: '13' },
+    ],
+  ],
+  [
+    'metric,value\nmean,3\ntotal,7\n',
+    [
+      { metric: 'mean', value: 3 },
+      { metric: 'total', value: 7 },
+    ],
+  ],
+  ['a,b\n5" disk,"x\r\n""y"""\n', [{ a: '5" disk', b: 'x\r\n"y"' }]],
+  [
+    'a,b,c\n,,x\n"", ," "\n',
+    [
+      { a: null, b: null, c: 'x' },
+      { a: '', b: null, c: ' ' },
+    ],
+  ],
+  ['__proto__,b\n1,2\n', [JSON.parse('{"__proto__":1,"b":2}')]],
+])('reads %j', async ([content, expected]) => {
+  expect(await read(content)).toEqual(expected);
+});
+
+test.for([
+  ['a short row', `${clean}3,Cy`, /line 4: it has 2 of 3 cells/, { footerRows: 1 }],
+  ['totals', `${clean}Total,,1234.25\n`, /line 4: the row "Total"/, { footerRows: 1 }],
+  ['units', clean.replace('\n', '\n,,EUR\n'), /line 2: .*units/, { skipRows: 1 }],
+  [
+    'no header',
+    clean.slice(15),
+    /line 1: .*looks like data/,
+    { headerLine: 0, columnNames: ['id', 'name', 'amount'] },
+  ],
+  ['a table above', `By,Ann,today\nFor,Bo,now\n\n${clean}`, /line 4: .*second header/, { headerLine: 4 }],
+  ['another encoding', Buffer.from(clean, 'latin1'), /line 3: it is not UTF-8/, { encoding: 'windows-1252' }],
+  ['UTF-16 with no mark', Buffer.from(clean, 'utf16le'), /not UTF-8/, { encoding: 'utf-16le' }],
+])('names the cause in a file with %s, and reads it once told', async ([, content, message, options]) => {
+  await expect(read(content)).rejects.toThrow(message);
+  expect(await read(content, options)).toEqual(rows);
+});
+
+test.for([
+  ['a,b\n"x\ny",1\n2,3,4\n5,6\n', /line 4: it has 3 cells, but there are 2/],
+  ['a,b\n1,2\n3,"x\n4,5\n', /line 3: a quote is never closed/],
+  ['a,b\n1,2\n3,"x"y"\n', /line 3: a quote ends in the middle/],
+  ['name\nLee, Ann\nRoe, Bo\n', /line 1: "name" may be a title/],
+  [clean + clean, /line 4: .*second header/],
+  ['1,2,3\n4,5,6\n', /looks like data/],
+  ['a,b\nr1,1,2\nr2,3,4\n', /line 2: it has 3 cells/],
+])('refuses %j', async ([content, message]) => {
+  await expect(read(content)).rejects.toThrow(message);
+});
+
+test('counts lines and joins rows across blocks', async () => {
+  const long = 'é\n'.repeat(1_200_000);
+  const content = `a,b\n${'1,"x\ny"\n'.repeat(200_000)}2,"${long}"\n3,z\n`;
+  const found = await read(content, { footerRows: 1 });
+  expect([found.length, found.at(-2), found.at(-1).b === long]).toEqual([200_001, { a: 1, b: 'x\ny' }, true]);
+  await expect(read(`${content}4\n`)).rejects.toThrow(/line 1600004:/);
+});
