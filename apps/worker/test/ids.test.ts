@@ -120,6 +120,27 @@ test('Ctrl-C stops a run, and publishes nothing of the task at hand', async () =
   expect(await outputsIn(join(cwd, 'quarrykit-data'))).toEqual([]);
 });
 
+test('a TypeScript task runs as it is, and what it leaves running fails no other input', async () => {
+  const cwd = folderWith({
+    'task/config.json': obedient['task/config.json'],
+    'task/delay.ts': 'export enum Delay { Short = 50 }',
+    'task/main.ts': `
+      import { setTimeout as sleep } from 'node:timers/promises';
+      import { Delay } from './delay.js';
+      await sleep(1);
+      let release: () => void;
+      export async function main(input: { inputFile: { fileKey: string } }): Promise<void> {
+        await using resource = { async [Symbol.asyncDispose]() {} };
+        if (input.inputFile.fileKey.endsWith('b')) return sleep(Delay.Short, release());
+        void new Promise<void>((resolve) => (release = resolve)).then(() => { throw new Error('late'); });
+      }`,
+    a: '',
+    b: '',
+  });
+  const { code, stderr } = await quarrykit(['ids', 'run', 'task', 'a', 'b', '--concurrency', '1'], { cwd });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('failed after its end: late')]);
+});
+
 test('a task that cannot be loaded is reported once', async () => {
   const cwd = folderWith({ ...obedient, 'task/main.mjs': 'export const other = 1;', a: '', b: '' });
   const { code, stderr } = await quarrykit(['ids', 'run', 'task', 'a', 'b'], { cwd });

@@ -121,7 +121,7 @@ export function readRuns(sheet: Sheet, settings: Settings): RawRun[] {
       addFields(run, cells, delimiter);
     } else if (line.cells[0] === '' && isNumeric(cells[0]!)) {
       throw refusal(line, "the line has neither a row's letter nor only column numbers.");
-    } else if (cells.slice(1).some(isNumeric) && !/\([^)]*$/.test(cells[0]!)) {
+    } else if (run.fields.length > 0 && cells.slice(1).some(isNumeric) && !/\([^)]*$/.test(cells[0]!)) {
       throw refusal(
         line,
         `"${text.slice(0, 40)}" has numbers, but is not a row of a plate or of a table of wells.`,

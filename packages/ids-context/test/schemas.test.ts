@@ -30,6 +30,9 @@ test('a document is judged as JSON would store it', () => {
   expect(schema.violations(undefined)).toEqual([{ path: '', message: 'must be object, not null' }]);
 });
 
+test('a property may have the name of a method of objects', () =>
+  expect(new IdsSchema(object({ constructor: text }, [])).validate({})).toBe(true));
+
 test('a great many violations are all kept, and the message stays short', () => {
   const nested = new IdsSchema({
     items: { $ref: '#/definitions/a' },

@@ -1,4 +1,5 @@
 /** The process in which one task script runs, a job at a time. `TaskPool` starts it. */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { rmSync } from 'node:fs';
 import {
   failedOutcome,
@@ -9,7 +10,7 @@ import {
   type Task,
   type TaskOutcome,
 } from '@quarrykit/ids-context';
-import { hasCode, localStore, openStore, type ObjectStore } from '@quarrykit/objectstore';
+import { hasCode, localStore, messageOf, openStore, type ObjectStore } from '@quarrykit/objectstore';
 import { readCredential } from '../credentials.js';
 import { addInput } from './inputs.js';
 import type { Job, Report } from './job.js';
@@ -24,6 +25,9 @@ const secrets = new Secrets((path) =>
 const stop = new AbortController();
 const { signal } = stop;
 const report = (message: Report): void => void process.send!(message, () => undefined);
+/** The job that started the code now running, which may be an earlier one than `current`. */
+const origin = new AsyncLocalStorage<Job>();
+let current: Job | undefined;
 let loaded: { task: Task; store: ObjectStore; schemas: SchemaCatalog } | undefined;
 
 async function perform({ input, ...job }: Job): Promise<TaskOutcome> {
@@ -56,14 +60,24 @@ for (const stream of [process.stdout, process.stderr]) {
 process.on('message', (job: Job) => {
   // With nothing to keep it alive, a process whose task can never finish exits, and does not hang the run.
   process.channel?.unref();
-  void perform(job)
+  current = job;
+  void origin
+    .run(job, perform, job)
     .catch((error: unknown) => failedOutcome(error, secrets))
     .then((outcome) => {
+      current = undefined;
       process.channel?.ref();
       report({ outcome });
     });
 });
 process.on('uncaughtException', (error) => {
+  const culprit = origin.getStore();
+  if (!current || (culprit?.input && culprit !== current)) {
+    process.stderr.write(
+      `warning: work that a task left running failed after its end: ${messageOf(error)}\n`,
+    );
+    return;
+  }
   stop.abort(error);
   report({ outcome: failedOutcome(error, secrets), isLast: true });
 });

@@ -48,8 +48,11 @@ export function idsActivities(store: ObjectStore): IdsActivities {
     let folder;
     try {
       folder = await task.folder;
+      // Only a file of the store can be an input here, never a path on the worker.
+      const { type, bucket, fileKey, fileId, version } = args.input;
+      const input = { type, bucket, fileKey, fileId, version };
       return await task.pool.run(
-        { ...args, folder, store: store.locate('') },
+        { ...args, input, folder, store: store.locate('') },
         cancellationSignal,
         (entry) => void log.info('Task log', { entry }),
       );

@@ -55,6 +55,18 @@ async function enclosingStore(
   return undefined;
 }
 
+async function documentKeys(
+  store: ObjectStore,
+  prefix: string,
+  isLake: boolean,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  if (prefix !== '' && (await store.head(prefix, { signal }))) return [prefix];
+  const keys = (await listObjects(store, prefix, { signal })).map(({ key }) => key);
+  if (isLake && keys.some(parseKey)) return keys.filter((key) => parseKey(key)?.category === 'IDS');
+  return keys.filter((key) => /\.json(\.gz)?$/i.test(key) && !/(^|\/)[._]/.test(key.slice(prefix.length)));
+}
+
 function nameIn(data: unknown, file: string): IdsName {
   const { '@idsNamespace': namespace, '@idsType': slug, '@idsVersion': version } = isObject(data) ? data : {};
   if (namespace && slug && version) return { namespace, slug, version } as IdsName;
@@ -108,14 +120,7 @@ export async function findDocuments(
       };
     };
 
-    const isDocument = (key: string): boolean =>
-      lake
-        ? parseKey(key)?.category === 'IDS'
-        : /\.json(\.gz)?$/i.test(key) && !/\/[._]/.test(key.slice(prefix.length));
-    const isFile = prefix !== '' && (await store.head(prefix, { signal })) !== undefined;
-    const keys = isFile
-      ? [prefix]
-      : (await listObjects(store, prefix, { signal })).map(({ key }) => key).filter(isDocument);
+    const keys = await documentKeys(store, prefix, lake !== undefined, signal);
     if (keys.length === 0)
       throw new QuarrykitError('NOT_FOUND', `There are no IDS documents at ${location}. Check the path.`);
     for (const key of keys) found.set(store.locate(key), { file: store.locate(key), read: () => read(key) });

@@ -11,6 +11,7 @@ const draft07: Options = {
   logger: false,
   strict: false,
   strictNumbers: true,
+  ownProperties: true,
   validateFormats: false,
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- Draft-07 ignores what is beside a `$ref`.
   ignoreKeywordsWithRef: true,

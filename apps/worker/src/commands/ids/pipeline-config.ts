@@ -10,7 +10,7 @@ export async function readPipelineConfig({ config, set }: ConfigOptions): Promis
   if (config === undefined) return { ...set };
   const { store, key } = resolveLocation(config);
   const value = await getJson(store, key);
-  if (value instanceof Object && !Array.isArray(value)) return { ...value, ...set };
+  if (typeof value === 'object' && value && !Array.isArray(value)) return { ...value, ...set };
   throw new QuarrykitError(
     'INVALID_OPTION',
     `--config must name a file that holds a JSON object, and ${config} is not one.`,
