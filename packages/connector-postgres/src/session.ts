@@ -15,6 +15,11 @@ const setUp = `
   set local jit = off;
   set local lock_timeout = '30s';
   set local idle_in_transaction_session_timeout = 0;
+  -- How names and constants are printed must not follow the role's settings, or it would pass for a change.
+  set local quote_all_identifiers = off;
+  set local standard_conforming_strings = on;
+  set local extra_float_digits = 1;
+  set local bytea_output = hex;
   set local datestyle = iso;
   set local intervalstyle = postgres;
   set local timezone = utc;
@@ -28,17 +33,21 @@ const wireTypes = new Map<number, WireType>([
   [builtins.INT4, 'int4'],
   [builtins.FLOAT8, 'float8'],
 ]);
+const bytea: number = builtins.BYTEA;
 /** `name`, `text` and `json` are sent as their bytes, with no cast. */
 const sentAsText = new Set<number>([19, builtins.TEXT, builtins.JSON]);
+
+/** So is a database's name, which the queries give as `bytea` to keep it from being converted. */
+const isSentAsItIs = ({ name, dataTypeID: id }: pg.FieldDef): boolean =>
+  wireTypes.has(id) ||
+  sentAsText.has(id) ||
+  (id === bytea && /^(database|catalog)_name$|_catalog$/.test(name));
 
 /** Streams a query through binary COPY, which costs a fraction of what parsing rows does. */
 async function* copy(client: pg.Client, sql: string): AsyncGenerator<RecordBatch> {
   const { fields } = await client.query(`select * from (${sql}\n) q limit 0`);
   const columns = fields.map(({ name, dataTypeID }) => ({ name, type: wireTypes.get(dataTypeID) ?? 'text' }));
-  const list = fields.map(
-    ({ name, dataTypeID: id }) =>
-      pg.escapeIdentifier(name) + (wireTypes.has(id) || sentAsText.has(id) ? '' : '::text'),
-  );
+  const list = fields.map((field) => pg.escapeIdentifier(field.name) + (isSentAsItIs(field) ? '' : '::text'));
   // The query is parsed with pg_catalog alone on the path, so no user's function can stand in for one of ours.
   // It runs with public on the path too, so that types and definitions read as people wrote them.
   const stream = client.query(

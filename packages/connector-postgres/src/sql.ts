@@ -1,3 +1,5 @@
+import { definitions } from './definitions.js';
+
 // All from pg_catalog, which any role may read whatever its grants; information_schema hides what a role
 // cannot use, and is many times slower. Sizes are the planner's estimates, so no table is locked to measure it.
 
@@ -22,22 +24,49 @@ const columnNames = (relation: string, numbers: string): string => `
     where key.number > 0
     order by key.position))`;
 
+/**
+ * A database's name as its bytes. All databases share one list of names, which the server would otherwise convert
+ * as if it were in this database's encoding.
+ */
+const unconverted = (name: string): string => String.raw`replace(${name}, '\', '\\')::bytea`;
+
+const thisDatabase = `(select ${unconverted('current_database()')})`;
+
+/** Types as every role sees them. The server writes `public.` for a role that may not use that schema. */
+const forAnyRole = (types: string): string => String.raw`
+  case when (select 'public' = any (current_schemas(false))) then ${types}
+       else regexp_replace(${types}, '("[^"]*")|\mpublic\.', '\1', 'g') end`;
+
+export const viewDefinitions = definitions(
+  'quarrykit.view_definitions',
+  `select c.oid from pg_class c join (${wantedSchemas}) n on n.oid = c.relnamespace where c.relkind in ('v', 'm')`,
+  (id) => `pg_get_viewdef(${id}, true)`,
+);
+
+// Only a BEGIN ATOMIC body, which has no source text, is printed from the tables that it reads.
+export const routineDefinitions = definitions(
+  'quarrykit.routine_definitions',
+  `select p.oid from pg_proc p join (${wantedSchemas}) n on n.oid = p.pronamespace where p.prosrc = ''`,
+  (id) => `pg_get_functiondef(${id})`,
+);
+
 export const version = `select current_setting('server_version') as version`;
 
 export const schemaIds = `select n.oid::text as id, n.nspname as name from pg_namespace n where ${userSchema}`;
 
 export const databases = `
-  select datname as database_name,
+  select ${unconverted('datname')} as database_name,
          shobj_description(oid, 'pg_database') as remarks,
          pg_get_userbyid(datdba) as source_owner
   from pg_database
-  where datname = current_database() and datname <> 'template1'
-     or not datistemplate
-        and datname not in ('rdsadmin', 'cloudsqladmin', 'alloydbadmin', 'azure_maintenance', 'azure_sys')
+  -- By name, not by datistemplate: a database that left this list on becoming a template would pass for dropped.
+  where datname not in ('template0', 'template1')
+    and (datname = current_database()
+      or datname not in ('rdsadmin', 'cloudsqladmin', 'alloydbadmin', 'azure_maintenance', 'azure_sys'))
   order by datname`;
 
 export const schemas = `
-  select current_database() as catalog_name,
+  select ${thisDatabase} as catalog_name,
          n.nspname as schema_name,
          obj_description(n.oid, 'pg_namespace') as remarks,
          pg_get_userbyid(n.nspowner) as source_owner
@@ -46,7 +75,7 @@ export const schemas = `
   order by n.nspname`;
 
 export const tableNames = `
-  select current_database() as table_catalog, n.nspname as table_schema, c.relname as table_name
+  select ${thisDatabase} as table_catalog, n.nspname as table_schema, c.relname as table_name
   from pg_class c
   join (${wantedSchemas}) n on n.oid = c.relnamespace
   where c.relkind in ${relationKinds}`;
@@ -83,9 +112,17 @@ const inputsOfView = `
         and objid = (select oid from pg_rewrite where ev_class = c.oid and rulename = '_RETURN')))
   ) input`;
 
+// A view's options, such as security_invoker, are part of what it means. A materialised view's only tune its storage.
+const viewStatement = `
+  case c.relkind when 'v' then 'CREATE OR REPLACE VIEW ' else 'CREATE MATERIALIZED VIEW ' end
+  || quote_ident(c.relname)
+  || case when c.relkind = 'v' and c.reloptions is not null
+       then ' WITH (' || array_to_string(array(select unnest(c.reloptions) order by 1), ', ') || ')' else '' end
+  || ' AS ' || btrim(${viewDefinitions.of('c.oid')})`;
+
 // Details come from indexed look-ups for each table, so the time stays linear when statistics are stale.
 export const tables = `
-  select current_database() as table_catalog,
+  select ${thisDatabase} as table_catalog,
          n.nspname as table_schema,
          c.relname as table_name,
          case c.relkind
@@ -103,7 +140,7 @@ export const tables = `
            then c.relpages * current_setting('block_size')::float8 end as size_bytes,
          (select true from pg_attribute
           where attrelid = c.oid and attnum > 0 and not attisdropped limit 1) is not null as has_columns,
-         case when c.relkind in ('v', 'm') then btrim(pg_get_viewdef(c.oid, true)) end as view_definition,
+         case when c.relkind in ('v', 'm') then ${viewStatement} end as view_definition,
          case when c.relkind in ('v', 'm') then (${inputsOfView}) end as view_inputs,
          keys.primary_key,
          keys.unique_keys,
@@ -127,7 +164,7 @@ export const tables = `
   order by c.oid`;
 
 const commentedTables = `
-  select c.oid, c.relname, n.nspname, current_database() as datname,
+  select c.oid, c.relname, n.nspname, ${thisDatabase} as datname,
          (select jsonb_object_agg(objsubid, description) from pg_description
           where objoid = c.oid and classoid = 'pg_class'::regclass and objsubid > 0) as comments
   from pg_class c
@@ -143,7 +180,7 @@ export const columns = `
          c.relname as table_name,
          a.attname as column_name,
          a.attnum as ordinal_position,
-         format_type(a.atttypid, a.atttypmod) as data_type,
+         ${forAnyRole('format_type(a.atttypid, a.atttypmod)')} as data_type,
          not (a.attnotnull or a.atttypid in (select oid from pg_type where typnotnull)) as is_nullable,
          case when a.atttypmod < 0 then null
               when a.atttypid in ('varchar'::regtype, 'bpchar'::regtype) then a.atttypmod - 4
@@ -169,7 +206,7 @@ export const columns = `
   ) a`;
 
 export const routines = `
-  select current_database() as procedure_catalog,
+  select ${thisDatabase} as procedure_catalog,
          n.nspname as procedure_schema,
          p.proname as procedure_name,
          case p.prokind
@@ -178,22 +215,30 @@ export const routines = `
            when 'a' then 'AGGREGATE FUNCTION'
            when 'w' then 'WINDOW FUNCTION'
          end as procedure_type,
-         oidvectortypes(p.proargtypes) as argument_types,
+         ${forAnyRole('oidvectortypes(p.proargtypes)')} as argument_types,
          to_json(array(
            select concat_ws(' ',
                     case mode when 'o' then 'OUT' when 'b' then 'INOUT' when 'v' then 'VARIADIC' end,
                     quote_ident(nullif(name, '')),
-                    format_type(type, null))
+                    ${forAnyRole('format_type(type, null)')})
            from unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargmodes, p.proargnames)
                 with ordinality as argument (type, mode, name, position)
            where mode is distinct from 't'
            order by position)) as arguments,
-         pg_get_function_result(p.oid) as data_type,
+         ${forAnyRole('printed.result')} as data_type,
          l.lanname as function_language,
-         case when p.prokind <> 'a' then pg_get_functiondef(p.oid) end as procedure_definition,
+         printed.definition as procedure_definition,
+         -- These are printed from the catalog as it is now, not as the query's snapshot has it.
+         printed.definition is null and p.prokind <> 'a' or printed.result is null and p.prokind <> 'p' as is_dropped,
          obj_description(p.oid, 'pg_proc') as remarks,
          pg_get_userbyid(p.proowner) as source_owner
   from pg_proc p
   join (${wantedSchemas}) n on n.oid = p.pronamespace
   join pg_language l on l.oid = p.prolang
+  cross join lateral (
+    select case when p.prokind <> 'a' then ${routineDefinitions.of('p.oid')} end as definition,
+           pg_get_function_result(p.oid) as result
+    where n.oid is not null
+    offset 0
+  ) printed
   order by p.oid`;

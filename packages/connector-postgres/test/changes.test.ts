@@ -114,6 +114,57 @@ describe.skipIf(!server)('changes between runs', () => {
     );
   });
 
+  test("do not include how the role's settings or grants have things printed", async () => {
+    server.sql('postgres', `create role picky login password 'picky-password'`);
+    const run = nightly('printed');
+    server.sql(
+      'printed',
+      String.raw`create type mood as enum (); create function cheer(mood) returns mood language sql as 'select $1';
+       alter table notes add m mood[], add f float8 default '0.123456789012345', add b bytea default '\x01', add t text default 'a\b'`,
+    );
+    await run();
+    const url = server.url('printed', 'picky', 'picky-password');
+    const settings = ['quote_all_identifiers = on', 'extra_float_digits = -5', 'bytea_output = escape'];
+    for (const setting of [...settings, 'standard_conforming_strings = off'])
+      server.sql('printed', `alter role picky set ${setting}`);
+    expect((await run({ url })).changes).toEqual(none);
+    server.sql('printed', 'revoke usage on schema public from public');
+    expect((await run({ url })).changes).toEqual({
+      ...none,
+      changed: ['public/cheer(mood)', 'sales/buyers'],
+    });
+  });
+
+  test("include a view's options", async () => {
+    const run = nightly('barred');
+    await run();
+    server.sql('barred', 'alter view sales.buyers set (security_barrier)');
+    const { entities } = await run();
+    expect(entities['sales/buyers'].attributes.definition).toMatch(
+      /buyers WITH \(security_barrier=true\) AS/,
+    );
+  });
+
+  test('do not include a database becoming a template', async () => {
+    const run = nightly('mould', server.url());
+    const options = { metadata: { 'include-filter': { 'mould|postgres': [] } }, confirmRemovals: true };
+    await run(options);
+    server.sql('postgres', 'alter database mould is_template true');
+    expect(await run(options)).toMatchObject({ changes: none, summary: { counts: { Database: 2 } } });
+  });
+
+  test("hold back the emptying of a database, however much is known of the server's others", async () => {
+    nightly('neighbour');
+    const run = nightly('restoring');
+    await run({ url: server.url('neighbour') });
+    await run();
+    server.sql('restoring', 'drop schema sales, public cascade');
+    expect(await run()).toMatchObject({
+      changes: none,
+      summary: { warnings: [expect.stringContaining('--confirm-removals')] },
+    });
+  });
+
   test('hold back a mass removal until it is confirmed', async () => {
     const run = nightly('emptied');
     await run();

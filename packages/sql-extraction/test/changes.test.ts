@@ -114,6 +114,19 @@ test('what is set aside, unreadable or no longer asked for is not removed', asyn
   expect((await runOn(store, all)).changes.added).toBe(0);
 });
 
+test.each(['FUNCTION', 'PROCEDURE'])(
+  'a %s that went while it was read is set aside',
+  async (procedure_type) => {
+    const store = memoryStore();
+    const row = { procedure_catalog: 'd', procedure_schema: 's', procedure_name: 'f', procedure_type };
+    await runOn(store, { procedure: [{ ...row, procedure_definition: 'body' }] });
+    expect(await runOn(store, { procedure: [{ ...row, is_dropped: true }] })).toMatchObject({
+      changes: none,
+      warnings: ['d.s.f was created or dropped during the run, and is left out.'],
+    });
+  },
+);
+
 test('a run that fails leaves known state as it was', async () => {
   const store = memoryStore();
   await runOn(store, tables('a'));

@@ -1,4 +1,4 @@
-import { PGlite } from '@electric-sql/pglite';
+import { PGlite, types } from '@electric-sql/pglite';
 import { writeReport } from '@quarrykit/catalog-report';
 import { postgres } from '@quarrykit/connector-postgres';
 import { openStore } from '@quarrykit/objectstore';
@@ -14,7 +14,9 @@ async function startShop(): Promise<PGlite> {
   await shop.exec('create database shop');
   const loadDataDir = await shop.dumpDataDir('none');
   await shop.close();
-  return PGlite.create({ loadDataDir, database: 'shop' });
+  // The connector's queries give a database's name as bytes.
+  const parsers = { [types.BYTEA]: (hex: string) => Buffer.from(hex.slice(2), 'hex').toString() };
+  return PGlite.create({ loadDataDir, database: 'shop', parsers });
 }
 
 export async function run({

@@ -4,7 +4,7 @@ import { nameOf } from '../entities/names.js';
 import type { Run } from '../run/contract.js';
 import type { Findings } from '../run/manifest.js';
 import { scopeOf } from '../scope.js';
-import type { FamilyKey } from './families.js';
+import type { Family, FamilyKey } from './families.js';
 
 /** The segments of the database, schema and table that an entity is or lies in, as far as it has them. */
 function placeOf([output, , parent]: FamilyKey, segment: string, connection: string): string[] {
@@ -32,9 +32,20 @@ export function coverageOf(
       scope.has(...names) &&
       !failed.has(names[0]!) &&
       !unreadable.has(parent) &&
+      !setAside.has(`${parent}/${segment}`) &&
       !place.some((_, depth) => setAside.has([connection, ...place.slice(0, depth + 1)].join('/')))
     );
   };
+}
+
+/** Whether a family is in a database that the run was pointed at. A family of databases always is. */
+export function inDatabasesOf(
+  run: Pick<Run, 'connectionQualifiedName' | 'metadata' | 'home'>,
+): (family: Family) => boolean {
+  const scope = scopeOf(run.metadata, run.home);
+  return ([output, typeName, parent]) =>
+    parent === run.connectionQualifiedName ||
+    scope.has(nameOf(placeOf([output, typeName, parent], '', run.connectionQualifiedName)[0]!));
 }
 
 /** A removed entity has its names, and no more: known state keeps only a fingerprint of the rest. */

@@ -4,7 +4,7 @@ import { QuarrykitError } from '@quarrykit/objectstore';
 export interface ServerUrl {
   readonly user: string | undefined;
   readonly password: string | undefined;
-  /** In lower case; an IPv6 address has no brackets. Default: `localhost`. */
+  /** In lower case, unless it is a socket's path; an IPv6 address has no brackets. Default: `localhost`. */
   readonly host: string;
   readonly port: number | undefined;
   readonly database: string | undefined;
@@ -36,10 +36,11 @@ function tryParse(url: string): ServerUrl | undefined {
   const [user, password] = splitOnce(login, ':');
   const pairs = (query ? query.split('&') : []).map((pair) => splitOnce(pair, '='));
   const parameters = new Map(pairs.map(([key, value]) => [key, decode(value) ?? '']));
+  const host = decode(ipv6 ?? name) ?? 'localhost';
   return {
     user: decode(user) ?? parameters.get('user'),
     password: decode(password) ?? parameters.get('password'),
-    host: decode((ipv6 ?? name)?.toLowerCase()) ?? 'localhost',
+    host: host.startsWith('/') ? host : host.toLowerCase(),
     port: port ? Number(port) : undefined,
     database: decode(database),
     parameters,

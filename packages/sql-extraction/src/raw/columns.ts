@@ -111,6 +111,7 @@ export const rawColumns = {
       arguments: 'names',
       data_type: 'text',
       function_language: 'text',
+      is_dropped: 'flag',
       warning: 'text',
     },
   },

@@ -7,7 +7,7 @@ import {
   type TableLinks,
   type TableType,
 } from '../entities/links.js';
-import { nameOf, pathOf, routineSegment, segment } from '../entities/names.js';
+import { nameOf, pathOf, procedureFolder, routineSegment, segment } from '../entities/names.js';
 import { isFunction } from '../entities/routine.js';
 import { inputOf, parentOf, tableTypeOf, targetOf } from '../entities/table.js';
 import type { Kind, RawRow } from '../raw/columns.js';
@@ -129,6 +129,14 @@ export class Catalog {
     const place = [row.procedure_catalog, row.procedure_schema, row.procedure_name];
     if (!this.#admits(place)) return () => null;
     const last = routineSegment(row.procedure_name, row.argument_types);
+    if (row.is_dropped) {
+      const schema = pathOf(...place.slice(0, 2));
+      this.setAside.set(
+        isFunction(row) ? `${schema}/${last}` : `${schema}/${procedureFolder}/${last}`,
+        place,
+      );
+      return () => null;
+    }
     const identity = `${isFunction(row) ? 'function' : 'procedure'} ${pathOf(...place.slice(0, 2))}/${last}`;
     if (this.#routines.has(identity)) throw duplicate(place, 'overloads need their argument_types');
     this.#routines.add(identity);
