@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { coverageOf } from '../changes/coverage.js';
+import { coverageOf, inDatabasesOf } from '../changes/coverage.js';
 import { byKey } from '../changes/families.js';
 import { parseLines } from '../changes/family-lines.js';
 import { advanceKnownState, readKnownState, type KnownState } from '../changes/known-state.js';
@@ -33,7 +33,8 @@ function reasonToHold(run: Run, known: KnownState, patch: Patch): string | undef
   // The other run may have seen what was created after this one looked.
   if (known.advancedAt > run.startedAt)
     return `${held}: another run of this connection ended during this one. The next run will report them.`;
-  const total = sizeOf(known.families.values());
+  // A server's databases share a connection, and the others must not make the emptying of this one look small.
+  const total = sizeOf([...known.families.values()].filter(inDatabasesOf(run)));
   if (run.confirmRemovals || removed <= total / 2) return undefined;
   return `${held}: they are more than half of the ${total.toLocaleString('en')} entities known. If they are really gone, run again with --confirm-removals.`;
 }
