@@ -1,4 +1,5 @@
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { read } from './files.js';
 
@@ -117,4 +118,18 @@ test('counts lines and joins rows across blocks', async () => {
   const found = await read(content, { footerRows: 1 });
   expect([found.length, found.at(-2), found.at(-1).b === long]).toEqual([200_001, { a: 1, b: 'x\ny' }, true]);
   await expect(read(`${content}4\n`)).rejects.toThrow(/line 1600004:/);
+});
+
+test('text without quotes is split as the parser splits it', async () => {
+  const cell = fc.string({ unit: fc.constantFrom(...'a1 é\r\t'), maxLength: 3 });
+  const lines = fc.array(fc.array(cell, { maxLength: 3 }).map((cells) => cells.join(',')));
+  const options = { delimiter: ',', headerLine: 1, padShortRows: true };
+  const property = fc.asyncProperty(lines, async (lines) => {
+    const body = `,b,c\n${lines.join('\n')}`;
+    // One quote sends the whole block through the parser.
+    expect(await read(`a${body.replace('\n', '\nx\n')}`, options)).toEqual(
+      await read(`a${body.replace('\n', '\n"x"\n')}`, options),
+    );
+  });
+  await fc.assert(property, { seed: 6, numRuns: 60 });
 });

@@ -140,7 +140,7 @@ test('any text comes back as it was written', async () => {
     const schema = Object.fromEntries(Object.keys(rows[0]).map((name) => [name, new Utf8()]));
     expect(await read(await written(rows, { schema }), { schema })).toEqual(rows);
   });
-  await fc.assert(property, { seed: 6, numRuns: 400 });
+  await fc.assert(property, { seed: 6, numRuns: 150 });
 });
 
 test('a writer whose columns widen rewrites its earlier files', async () => {

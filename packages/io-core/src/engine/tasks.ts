@@ -4,14 +4,16 @@ import { type DataFrame, isDataFrame } from './data-frame.js';
 import type { DataFrameTransformerEngine } from './engine.js';
 import { type DataFrameLiteral, isDataFrameLiteral } from './literal.js';
 
-/** A value as a workflow sees it: every frame in it is a literal. */
-export type WithLiterals<T> = T extends
-  DataFrame | Table | AsyncIterable<unknown> | { readonly height: number; lazy(): unknown }
+/** What a task may return as a table: a frame, an Arrow table, or the shapes of DuckDB's and Polars's frames. */
+type AnyTable = DataFrame | Table | AsyncIterable<unknown> | { readonly height: number; lazy(): unknown };
+
+/** A value as a workflow sees it: each of the `Frames` in it is a literal. */
+export type WithLiterals<T, Frames = AnyTable> = T extends Frames
   ? DataFrameLiteral
   : T extends Date | Uint8Array
     ? T
     : T extends object
-      ? { [Key in keyof T]: WithLiterals<T[Key]> }
+      ? { [Key in keyof T]: WithLiterals<T[Key], Frames> }
       : T;
 
 type Task = (...args: never[]) => unknown;
@@ -19,7 +21,7 @@ type Task = (...args: never[]) => unknown;
 /** Tasks as a workflow calls them. */
 export type DataFrameTasks<Tasks extends Record<string, Task>> = {
   [Name in keyof Tasks]: (
-    ...args: Extract<WithLiterals<Parameters<Tasks[Name]>>, unknown[]>
+    ...args: Extract<WithLiterals<Parameters<Tasks[Name]>, DataFrame>, unknown[]>
   ) => Promise<WithLiterals<Awaited<ReturnType<Tasks[Name]>>>>;
 };
 

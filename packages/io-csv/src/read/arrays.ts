@@ -7,7 +7,7 @@ import { COMMA_OR_GROUP, plainNumber, POINT_OR_GROUP } from './numbers.js';
 
 const APOSTROPHE = 0x27;
 /** Up to this many bytes, a loop costs less than a call into Node. */
-const SHORT = 64;
+const SHORT = 256;
 
 function bitmapOf(length: number): Uint8Array {
   return new Uint8Array(Math.ceil(length / 64) * 8);
@@ -33,8 +33,10 @@ function columnOf(
 export function textColumn(cells: Cells, places: Int32Array, unescapes: boolean): Data {
   const { bytes, spans } = cells;
   let size = 0;
-  for (const cell of places) if (cell >= 0) size += spans[cell + 1]! - spans[cell]!;
+  for (let i = 0; i < places.length; i++)
+    if (places[i]! >= 0) size += spans[places[i]! + 1]! - spans[places[i]!]!;
   const out = Buffer.allocUnsafeSlow(size);
+  const [from, to] = [new DataView(bytes.buffer, bytes.byteOffset, bytes.length), new DataView(out.buffer)];
   const offsets = new Int32Array(places.length + 1);
   let at = 0;
   for (let i = 0; i < places.length; i++) {
@@ -49,7 +51,10 @@ export function textColumn(cells: Cells, places: Int32Array, unescapes: boolean)
         const value = cells.valueAt(cell);
         at += out.write(unescapes ? unescapeFormula(value) : value, at);
       } else if (end - start > SHORT) at += bytes.copy(out, at, start, end);
-      else while (start < end) out[at++] = bytes[start++]!;
+      else {
+        for (; start + 4 <= end; start += 4, at += 4) to.setInt32(at, from.getInt32(start, true), true);
+        while (start < end) out[at++] = bytes[start++]!;
+      }
     }
     offsets[i + 1] = at;
   }

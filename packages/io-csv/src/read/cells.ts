@@ -43,12 +43,9 @@ export class Cells {
   ) {
     this.text = bytes.toString('latin1');
     this.spans = new Int32Array(3 * (64 + (bytes.length >> 3)));
-    const step = ({ data, errors, meta }: Papa.ParseStepResult<string[][]>): void => {
-      if (errors[0]) this.faults.set(this.rowCount, errors[0].code);
-      // What follows the last line break is no row.
-      if (meta.cursor > this.offsets.at(-1)!) this.#addRow(data[0]!, meta.cursor);
-    };
-    new Papa.Parser({ ...syntax, fastMode: !syntax.quotes, step }).parse(this.text, 0, !isLast);
+    const hasQuotes = syntax.quotes && bytes.includes(QUOTE);
+    if (!hasQuotes && syntax.delimiter.length === 1) this.#split(isLast);
+    else this.#parse(isLast);
   }
 
   get rowCount(): number {
@@ -73,40 +70,79 @@ export class Cells {
     return Array.from({ length: this.widthOf(row) }, (_, c) => this.valueAt(this.rows[row]! + 3 * c));
   }
 
+  #parse(isLast: boolean): void {
+    const { syntax } = this;
+    const step = ({ data, errors, meta }: Papa.ParseStepResult<string[][]>): void => {
+      if (errors[0]) this.faults.set(this.rowCount, errors[0].code);
+      // What follows the last line break is no row.
+      if (meta.cursor > this.offsets.at(-1)!) this.#addRow(data[0]!, meta.cursor);
+    };
+    new Papa.Parser({ ...syntax, fastMode: !syntax.quotes, step }).parse(this.text, 0, !isLast);
+  }
+
+  /** Without quotes there is nothing to parse, and no need for a string for each cell. */
+  #split(isLast: boolean): void {
+    const { bytes, syntax } = this;
+    const delimiter = syntax.delimiter.charCodeAt(0);
+    const newline = syntax.newline.charCodeAt(0);
+    const { length } = bytes;
+    let cell = 0;
+    let start = 0;
+    for (let at = 0; at < length; at++) {
+      const byte = bytes[at];
+      if (byte !== delimiter && byte !== newline) continue;
+      this.#setBare(cell, start, at, byte === newline);
+      cell += 3;
+      start = at + 1;
+      if (byte === newline) this.#endRow(cell, start);
+    }
+    if (!isLast || this.offsets.at(-1) === length) return;
+    this.#setBare(cell, start, length, true);
+    this.#endRow(cell + 3, length);
+  }
+
   #addRow(values: readonly string[], rowEnd: number): void {
     const { bytes, syntax } = this;
     const delimiter = syntax.delimiter.charCodeAt(0);
-    let cell = this.rows.at(-1)!;
-    if (cell + 3 * values.length > this.spans.length) {
-      const larger = new Int32Array(2 * (cell + 3 * values.length));
+    let cell = this.rows[this.rows.length - 1]!;
+    let at = this.offsets[this.offsets.length - 1]!;
+    for (let c = 0; c < values.length; c++, cell += 3) {
+      const value = values[c]!;
+      if (bytes[at] === QUOTE && syntax.quotes) {
+        const doubled = countOf(value, '"');
+        const end = at + 1 + value.length + doubled;
+        this.#set(cell, at + 1, end, doubled > 0 ? HAS_QUOTES : QUOTED);
+        for (at = end + 1; at < rowEnd && bytes[at] !== delimiter;) at++;
+      } else this.#setBare(cell, at, (at += value.length), c === values.length - 1);
+      at += syntax.delimiter.length;
+    }
+    this.#endRow(cell, rowEnd);
+  }
+
+  #setBare(cell: number, start: number, end: number, endsRow: boolean): void {
+    const { bytes } = this;
+    if (endsRow) while (end > start && bytes[end - 1] === RETURN) end--;
+    if (this.syntax.trim) {
+      while (start < end && bytes[start] === SPACE) start++;
+      while (end > start && bytes[end - 1] === SPACE) end--;
+    }
+    this.#set(cell, start, end, BARE);
+  }
+
+  #set(cell: number, start: number, end: number, quoting: number): void {
+    if (cell === this.spans.length) {
+      const larger = new Int32Array(2 * cell);
       larger.set(this.spans);
       this.spans = larger;
     }
     const { spans } = this;
-    let at = this.offsets.at(-1)!;
-    for (let c = 0; c < values.length; c++, cell += 3) {
-      const value = values[c]!;
-      let start = at;
-      let end = at + value.length;
-      if (bytes[at] === QUOTE && syntax.quotes) {
-        const doubled = countOf(value, '"');
-        spans[cell + 2] = doubled > 0 ? HAS_QUOTES : QUOTED;
-        start++;
-        end += 1 + doubled;
-        for (at = end + 1; at < rowEnd && bytes[at] !== delimiter;) at++;
-      } else {
-        at = end;
-        if (c === values.length - 1) while (end > start && bytes[end - 1] === RETURN) end--;
-        if (syntax.trim) {
-          while (start < end && bytes[start] === SPACE) start++;
-          while (end > start && bytes[end - 1] === SPACE) end--;
-        }
-      }
-      spans[cell] = start;
-      spans[cell + 1] = end;
-      at += syntax.delimiter.length;
-    }
+    spans[cell] = start;
+    spans[cell + 1] = end;
+    spans[cell + 2] = quoting;
+  }
+
+  #endRow(cell: number, offset: number): void {
     this.rows.push(cell);
-    this.offsets.push(rowEnd);
+    this.offsets.push(offset);
   }
 }

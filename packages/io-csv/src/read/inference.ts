@@ -18,8 +18,8 @@ export interface Looks {
   readonly others: readonly number[];
 }
 
-const [MINUS, DOT, COMMA, ZERO, LOWER_CASE] = [0x2d, 0x2e, 0x2c, 0x30, 0x20];
-const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
+const [MINUS, DOT, COMMA, ZERO, NINE, LOWER_CASE] = [0x2d, 0x2e, 0x2c, 0x30, 0x39, 0x20];
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const WORDS = [Buffer.from('false'), Buffer.from('true')];
 
 function booleanAt(bytes: Uint8Array, start: number, end: number): number {
@@ -42,30 +42,30 @@ export function look(cells: Cells, places: Int32Array, enough: number): Looks {
     const start = spans[cell]!;
     const end = spans[cell + 1]!;
     const first = bytes[start] === MINUS ? start + 1 : start;
-    let [at, mark, digits] = [first, -1, 0];
+    let at = first;
+    let mark = end;
+    let digits = 0;
     for (; at < end; at++) {
-      const digit = bytes[at]! - ZERO;
-      if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
-      else if (mark < 0 && (bytes[at] === DOT || bytes[at] === COMMA)) mark = at;
+      const byte = bytes[at]!;
+      if (byte >= ZERO && byte <= NINE) digits = digits * 10 + (byte - ZERO);
+      else if (mark === end && (byte === DOT || byte === COMMA)) mark = at;
       else break;
     }
-    const whole = (mark < 0 ? end : mark) - first;
-    const fraction = mark < 0 ? 0 : end - mark - 1;
+    const whole = mark - first;
+    const fraction = end - mark - 1;
     const startsWithZero = bytes[first] === ZERO;
-    const isPlain = at === end && whole > 0 && (whole === 1 || !startsWithZero) && mark !== end - 1;
-    if (isPlain && mark < 0 && whole <= 15 && (digits > 0 || first === start)) {
+    const isPlain = at === end && whole > 0 && (whole === 1 || !startsWithZero);
+    // Both a double, and so their quotient is the nearest one.
+    const isSmall = digits < 1e15 && fraction < POWERS_OF_TEN.length;
+    if (isPlain && mark === end && isSmall && (digits > 0 || first === start)) {
       flags |= is.INTEGER;
       values[i] = first > start ? -digits : digits;
-    } else if (
-      isPlain &&
-      mark >= 0 &&
-      (whole + fraction <= 15 || (whole < 10 && whole + fraction <= 17 && bytes[mark] === DOT))
-    ) {
+    } else if (isPlain && fraction > 0 && (isSmall || (whole < 10 && digits < 1e17 && bytes[mark] === DOT))) {
       const mayBeGroup = fraction === 3 && whole <= 3 && !startsWithZero;
       if (bytes[mark] === DOT) flags |= mayBeGroup ? is.POINT_OR_GROUP : is.POINT;
       else flags |= mayBeGroup ? is.COMMA_OR_GROUP : is.COMMA;
-      if (whole + fraction > 15) values[i] = Number(text.slice(start, end));
-      else values[i] = (first > start ? -digits : digits) / POWERS_OF_TEN[fraction]!;
+      if (isSmall) values[i] = (first > start ? -digits : digits) / POWERS_OF_TEN[fraction]!;
+      else values[i] = Number(text.slice(start, end));
     } else if (start === end) flags |= is.EMPTY_TEXT;
     else if ((values[i] = booleanAt(bytes, start, end)) >= 0) flags |= is.BOOLEAN;
     else {
