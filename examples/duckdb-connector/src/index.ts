@@ -9,12 +9,12 @@ export const duckdb = defineConnector({
   async connect({ url }) {
     const instance = await DuckDBInstance.create(url.replace(/^duckdb:/i, ''), { access_mode: 'READ_ONLY' });
     const connection = await instance.connect();
+    let running: Promise<Record<string, unknown>[]> | undefined;
     return {
-      async *query(sql) {
-        yield* (await connection.stream(sql)).yieldRowObjectJson();
-      },
-      close() {
+      query: (sql) => (running = connection.runAndReadAll(sql).then((rows) => rows.getRowObjectsJson())),
+      async close() {
         connection.interrupt();
+        await running?.catch(() => undefined); // DuckDB must not be closed under a running query.
         connection.closeSync();
         instance.closeSync();
       },
