@@ -1,6 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { RecordBatch, type Schema, Table } from 'apache-arrow';
-import { castBatch, batchFromRows, batchOf, type Row, rowsFromBatch, sliceBatch } from './arrow/index.js';
+import { castBatch, batchFromRows, batchOf, type Row, rowsFromBatch } from './arrow/index.js';
+import { batchInTurns, rowsInTurns } from './turns.js';
 
 /** Data on its way from a reader to a backend. Nothing is read until a method is called. */
 export interface Scan {
@@ -31,30 +31,11 @@ export interface DataframeType<Frame = unknown> {
   toBatches(frame: Frame): Iterable<RecordBatch> | AsyncIterable<RecordBatch>;
 }
 
-/** How many rows to convert between turns of the event loop. */
-function rowsPerTurn(columns: number): number {
-  return Math.min(10_000, Math.ceil(500_000 / columns));
-}
-
-/** Slices of an array, with a turn of the event loop between them. */
-export async function* inTurns(rows: readonly Row[]): AsyncGenerator<readonly Row[]> {
-  const size = rowsPerTurn(Object.keys(rows[0] ?? {}).length);
-  for (let start = 0; start < rows.length; start += size) {
-    if (start > 0) await setImmediate();
-    yield rows.slice(start, start + size);
-  }
-}
-
 export async function* toRows(
   batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>,
 ): AsyncGenerator<Row[]> {
-  for await (const batch of batches) {
-    const size = rowsPerTurn(batch.numCols);
-    for (let start = 0; start < batch.numRows; start += size) {
-      yield rowsFromBatch(sliceBatch(batch, start, start + size));
-      await setImmediate();
-    }
-  }
+  for await (const batch of batches)
+    for await (const slice of batchInTurns(batch)) yield rowsFromBatch(slice);
 }
 
 // Not by `concat`, which is many times slower once apache-arrow has defined `Symbol.isConcatSpreadable`.
@@ -96,7 +77,7 @@ const rows: DataframeType<Row[]> = {
   from: async (scan) => collectRows(toRows((await collectTable(scan)).batches)),
   async *toBatches(frame) {
     let firstRow = 0;
-    for await (const some of inTurns(frame)) {
+    for await (const some of rowsInTurns(frame)) {
       yield batchFromRows(some, { firstRow });
       firstRow += some.length;
     }

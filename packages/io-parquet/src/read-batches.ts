@@ -32,7 +32,7 @@ export async function* readBatches(
   let batches: Data[][] = [];
   for await (const band of mapAhead(
     excerptsOf(source, footer, columns, filled),
-    workerCount + 1,
+    workerCount + 2,
     decodeExcerpt,
   )) {
     batches = band.map((children, i) => [...(batches[i] ?? []), ...children]);

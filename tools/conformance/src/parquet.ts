@@ -2,17 +2,22 @@
  * Usage: node dist/parquet.js <folder>
  *
  * Holds every Parquet file under a folder, such as a copy of apache/parquet-testing, to pyarrow: it must read to
- * the same values, and keep its types and values through a conversion. A file that pyarrow refuses must either
+ * the same values, and keep its types and values through `quarrykit convert`. A file that pyarrow refuses must either
  * be read or give an error that names it.
  */
-import { DataframeType, writeFile, type Row } from '@quarrykit/io-core';
-import { parquet, ParquetFileReader } from '@quarrykit/io-parquet';
+import type { Row } from '@quarrykit/io-core';
+import { ParquetFileReader } from '@quarrykit/io-parquet';
 import { messageOf } from '@quarrykit/objectstore';
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { assertSameValues, readWithPyarrow, type Reading } from './pyarrow.js';
+
+const command = fileURLToPath(new URL('../../../apps/worker/bin/quarrykit.js', import.meta.url));
 
 async function check(path: string, copy: string, expected: Reading): Promise<Row[] | undefined> {
   await using reader = new ParquetFileReader({ path });
@@ -26,8 +31,7 @@ async function check(path: string, copy: string, expected: Reading): Promise<Row
   assertSameValues(rows, expected);
   if (basename(path) === 'int96_from_spark.parquet')
     assert.equal((rows[2]?.a as Date).getUTCFullYear(), 9999);
-  await using tables = new ParquetFileReader({ path, dataframeType: DataframeType.arrow });
-  await writeFile(parquet, { path: copy }, await tables.read());
+  await promisify(execFile)(process.execPath, [command, 'convert', path, copy]);
   return rows;
 }
 

@@ -1,9 +1,10 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
-import { castBatch, batchFromRows, type Row } from '../arrow/index.js';
-import { DataframeType, inTurns, isRecordBatch, isTable } from '../dataframe-type.js';
+import { castBatch, batchFromRows, type Row, sameSchema } from '../arrow/index.js';
+import { DataframeType, isRecordBatch, isTable } from '../dataframe-type.js';
 import type { Format } from '../format.js';
 import { fieldOf, withDeclared } from '../schemas.js';
+import { batchInTurns, rowsInTurns } from '../turns.js';
 import type { Chunker, Output } from './chunker.js';
 import { copyRows } from './copy-rows.js';
 import type { EncodingOptions } from './options.js';
@@ -103,22 +104,29 @@ export class Intake {
       const message = `The column "${extra.name}" is not in the declared schema. Declare it, or leave it out of the data.`;
       throw new QuarrykitError('SCHEMA_MISMATCH', message);
     }
-    await this.#chunker.addBatch(castBatch(batch, schema, { firstRow: this.#chunker.rowCount }));
+    // Converting and partitioning touch each value. Otherwise a batch is only handed on, which takes no time.
+    const takesWork =
+      batch.numRows > FEW_ROWS && (!sameSchema(schema, batch.schema) || !!this.#options.partitionBy?.length);
+    for await (const slice of takesWork ? batchInTurns(batch) : [batch])
+      await this.#chunker.addBatch(castBatch(slice, schema, { firstRow: this.#chunker.rowCount }));
   }
 
   async #addRows(rows: readonly Row[]): Promise<void> {
     const copies = rows.length < FEW_ROWS && ++this.#smallWrites > MANY_WRITES && copyRows(rows);
     if (copies && this.#gathered.push(...copies) < GATHERED_ROWS) return;
     await this.#convertGathered();
-    if (copies) return;
-    for await (const some of inTurns(rows)) {
+    if (!copies) await this.#convertInTurns(rows);
+  }
+
+  async #convertInTurns(rows: readonly Row[]): Promise<void> {
+    for await (const some of rowsInTurns(rows)) {
       this.#options.signal?.throwIfAborted();
       await this.#convert(some);
     }
   }
 
   async #convertGathered(): Promise<void> {
-    if (this.#gathered.length > 0) await this.#convert(this.#gathered.splice(0));
+    if (this.#gathered.length > 0) await this.#convertInTurns(this.#gathered.splice(0));
   }
 
   async #convert(rows: readonly Row[]): Promise<void> {
