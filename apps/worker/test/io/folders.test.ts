@@ -191,6 +191,14 @@ describe.each(formats)('$format folders', ({ Reader, Writer, extension }) => {
     expect([...table.getChild('zip')!]).toEqual(['007', null]);
   });
 
+  test('many writes over many partitions keep each row, in order within its partition', async () => {
+    const path = newFolder();
+    const rows = Array.from({ length: 6000 }, (_, id) => ({ id, tags: [`t${id}`], day: id % 5 }));
+    const writes = Array.from({ length: 20 }, (_, i) => rows.slice(300 * i, 300 * (i + 1)));
+    await Writer.use({ path, partitionBy: ['day'] }, (writer) => writer.writeBatches(writes));
+    expect(await readAll(new Reader({ path }))).toEqual(rows.toSorted((a, b) => a.day - b.day));
+  });
+
   test('partition values keep their type and text', async () => {
     const path = newFolder();
     const keys = ['2024', '', 'a/b=c %20é', '..', '__HIVE_DEFAULT_PARTITION__', null];

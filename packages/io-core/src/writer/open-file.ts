@@ -1,9 +1,25 @@
-import type { Schema } from 'apache-arrow';
+import type { RecordBatch, Schema } from 'apache-arrow';
+import { concatBatches, sameSchema } from '../arrow/index.js';
 import type { Encoder, Item, Piece, StagedFile } from './encoder.js';
 import { Pipe } from './pipe.js';
 
 /** About what a column of a batch costs in memory before it has any rows. */
 const COLUMN_OVERHEAD_BYTES = 512;
+
+/** A write that is spread over many partitions leaves each a few rows, which cost less than their batch does. */
+const FEW_ROWS = 256;
+const JOINED_BATCHES = 8;
+
+function bytesOf(item: Item): number {
+  return item instanceof Uint8Array
+    ? item.length
+    : item.data.byteLength + item.numCols * COLUMN_OVERHEAD_BYTES;
+}
+
+/** Joining dictionaries could outgrow their indices. */
+function isJoinable(item: Item): item is RecordBatch {
+  return !(item instanceof Uint8Array) && item.numRows < FEW_ROWS && item.schema.dictionaries.size === 0;
+}
 
 /** An output file that still takes rows. It holds them until `flush`, and from then on streams. */
 export class OpenFile {
@@ -25,8 +41,14 @@ export class OpenFile {
     this.#held.push(item);
     this.rowCount += rowCount;
     this.heldRows += rowCount;
-    this.heldBytes +=
-      item instanceof Uint8Array ? item.length : item.data.byteLength + item.numCols * COLUMN_OVERHEAD_BYTES;
+    this.heldBytes += bytesOf(item);
+
+    const run = this.#held.slice(-JOINED_BATCHES);
+    if (run.length < JOINED_BATCHES || !run.every(isJoinable)) return;
+    if (!run.every(({ schema }) => sameSchema(schema, run[0]!.schema))) return;
+    const joined = concatBatches(run);
+    this.#held.splice(-JOINED_BATCHES, JOINED_BATCHES, joined);
+    this.heldBytes += run.reduce((change, batch) => change - bytesOf(batch), bytesOf(joined));
   }
 
   /** Hands what is held to the encoder. A schema other than the last one starts a new piece. */
