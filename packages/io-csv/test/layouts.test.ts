@@ -42,6 +42,7 @@ test.for(
 test.for([
   ['', []],
   ['a,b\n', []],
+  ['# a note\nname,city\nAnn,Oslo\n', [{ name: 'Ann', city: 'Oslo' }]],
   ['note\nfoo;bar\nbaz\nx;y\n', [{ note: 'foo;bar' }, { note: 'baz' }, { note: 'x;y' }]],
   ['amount\n1,5\n2\n', [{ amount: 1.5 }, { amount: 2 }]],
   [
@@ -105,6 +106,7 @@ test.for([
   ['a,b\n1,2\n3,"x\n4,5\n', /line 3: a quote is never closed/],
   ['a,b\n1,2\n3,"x"y"\n', /line 3: a quote ends in the middle/],
   ['name\nLee, Ann\nRoe, Bo\n', /line 1: "name" may be a title/],
+  ['People,\nname,city\nAnn,Oslo\n', /line 1: "People" may be a title/],
   [clean + clean, /line 4: .*second header/],
   ['1,2,3\n4,5,6\n', /looks like data/],
   ['a,b\nr1,1,2\nr2,3,4\n', /line 2: it has 3 cells/],

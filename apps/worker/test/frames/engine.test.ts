@@ -17,6 +17,8 @@ import { describe, expect, test } from 'vitest';
 import { collect, minioForFile, newFolder, readAll, users } from '../io/setting.js';
 
 const minio = await minioForFile();
+// A test's process is killed, and so never removes the files of frames that are still open.
+mkdirSync((process.env.TMPDIR = newFolder()));
 const { rows, arrow } = DataframeType;
 const newEngine = (rawDataPrefix = newFolder()) =>
   new DataFrameTransformerEngine({ rawDataPrefix, storeOptions: minio?.options }).register(

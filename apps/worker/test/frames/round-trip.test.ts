@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { duckdb } from '@quarrykit/dataframe-duckdb';
 import { polars } from '@quarrykit/dataframe-polars';
 import { batchFromRows, DataFrameTransformerEngine, DataframeType, rowsFromBatch } from '@quarrykit/io-core';
@@ -11,6 +12,8 @@ import { everyType, field } from '../../../../packages/io-core/test/arrow/every-
 import { minioForFile, newFolder } from '../io/setting.js';
 
 const minio = await minioForFile();
+// A test's process is killed, and so never removes the files of frames that are still open.
+mkdirSync((process.env.TMPDIR = newFolder()));
 
 const sampled = Object.entries(everyType).map(([name, [type, values]]) => [
   name,

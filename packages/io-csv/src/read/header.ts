@@ -68,15 +68,17 @@ function belowTitle(rows: Rows, file: string): number {
   const isPadded = first.values.length >= full;
   const isFarWider = rows.slice(0, at).every(({ extent }) => 3 * extent <= filledIn(candidate));
   const isTable = below.filter(isNote).length * 2 < below.length || (isFarWider && candidate.followsGap);
-  const isSetOff = candidate.followsGap || (isPadded && full > 2 && filledIn(first) === 1);
+  const areComments = rows.slice(0, at).every(({ values }) => values[0]!.startsWith('#'));
+  const isSetOff = candidate.followsGap || areComments || (isPadded && full > 2 && filledIn(first) === 1);
   const hasNames = isWord(candidate.values.find(Boolean)) || candidate.values[0] === '';
   if (wordsAbove(candidate, below).length > 0 || (isTable && isSetOff && hasNames)) return at;
   // A header may leave columns unnamed. A row that is too long is reported when it is read.
-  if (isPadded || !isTable || filledIn(first) > 1) return 0;
+  const isAllWords = candidate.values.slice(0, candidate.extent).every(isWord);
+  if (!isTable || (isPadded ? !isAllWords : filledIn(first) > 1)) return 0;
   throw invalidCsv(
     file,
     first.line,
-    `${shown(first)} may be a title, or the name of the only column. Set the option headerLine to ${candidate.line} for a title, or else set delimiter to a character that the file lacks.`,
+    `${shown(first)} may be a title, or the header. Set the option headerLine to ${candidate.line} for a title, or else to ${first.line}${isPadded ? '' : ', with a delimiter that the file lacks'}.`,
   );
 }
 
