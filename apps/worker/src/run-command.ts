@@ -15,6 +15,9 @@ interface CommandModule {
 
 const signalExitCodes = { SIGINT: 130, SIGTERM: 143 };
 
+/** Under `npx` or `npm run`, one Ctrl-C can arrive twice: from the terminal, and again from npm. */
+const echoMilliseconds = 500;
+
 /** An action that loads a command, stops it cleanly on a signal, and turns its error into one sentence. */
 export function lazily(
   load: () => Promise<CommandModule>,
@@ -23,9 +26,13 @@ export function lazily(
   return async function () {
     const stop = new AbortController();
     let stopCode = failureCode;
+    let stoppedAt: number | undefined;
     for (const [name, code] of Object.entries(signalExitCodes)) {
-      // Once only, so that a second Ctrl-C ends the process without waiting for the clean-up.
-      process.once(name, () => {
+      // It stays on: the live display's own listener ends the process at once if it finds no other.
+      process.on(name, () => {
+        stoppedAt ??= performance.now();
+        // A second Ctrl-C does not wait for the clean-up.
+        if (performance.now() - stoppedAt > echoMilliseconds) process.exit(code);
         stopCode = code;
         stop.abort(new Error('Stopped before the end.'));
       });

@@ -139,19 +139,31 @@ describe.skipIf(!server)('extract', () => {
     expect(stderr).toContain('error: The run is partial: it could not read vault.');
   });
 
-  test('Ctrl-C stops the run and leaves no output', async () => {
+  test.each([
+    ['plain lines', {}],
+    [
+      'the live display',
+      {
+        TERM: 'xterm',
+        NODE_OPTIONS:
+          '--import=data:text/javascript,Object.assign(process.stderr,{isTTY:true,hasColors:()=>false})',
+      },
+    ],
+  ])('with %s, Ctrl-C stops the run and leaves no output', async (_, env) => {
     const cwd = scratch();
     const blocker = new pg.Client(server.url('shop'));
     await blocker.connect();
     await blocker.query('begin; lock table recent in access exclusive mode');
     const waiting = () => server.sql('shop', 'select count(*) from pg_locks where not granted');
-    const run = quarrykit(['extract', url], { cwd });
+    const run = quarrykit(['extract', url], { cwd, env });
     await vi.waitFor(() => expect(waiting()).toBe('1'), 25_000);
     run.child.kill('SIGINT');
+    // As npm passes it on.
+    setTimeout(() => run.child.kill('SIGINT'), 2);
     const { code, stderr } = await run;
     await vi.waitFor(() => expect(waiting()).toBe('0'), 10_000);
     await blocker.end();
-    expect([code, stderr.split('\n').at(-2)]).toEqual([130, 'error: Stopped before the end.']);
+    expect([code, stderr]).toEqual([130, expect.stringMatching(/error:.* Stopped before the end\.\n/)]);
     expect(filesIn(cwd).filter((file) => !file.includes('persistent-artifacts'))).toEqual([]);
   });
 });
@@ -161,6 +173,18 @@ describe.skipIf(!server)('check', () => {
     const { code, stdout } = await quarrykit(['check', url]);
     expect(code).toBe(0);
     expect(stdout).toMatch(/✓ Logged in.*✓ The server's version.*✓ 2 schemas in 1 database.*✓ 2 tables/s);
+  });
+
+  test('refuses a filter that is given twice', async () => {
+    const { code, stderr } = await quarrykit([
+      'check',
+      url,
+      '--exclude',
+      '{"a":[]}',
+      '--exclude',
+      '{"b":[]}',
+    ]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('Give it once')]);
   });
 
   test('exits 1 when one fails', async () => {
@@ -190,7 +214,7 @@ test.skipIf(!server).each([
   writeFileSync(join(cwd, 'misspelt.json'), '{"metadata": {"include_filter": "{}"}}');
   const { code, stdout, stderr } = await quarrykit(['extract', ...args()], { cwd });
   expect([code, stdout]).toEqual([1, '']);
-  expect(stderr).toMatch(/^error: .*\n$/);
+  expect(stderr).toMatch(/^(Tables and views in scope: 2\n)?error: .*\n$/);
   expect(stderr).toMatch(sentence);
   expect(stderr).not.toContain('canary');
 });

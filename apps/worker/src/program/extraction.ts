@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { lazily } from '../run-command.js';
 import { jsonOption, onTemporal, repeated, storeOption, wholeNumber } from './options.js';
 
@@ -12,6 +12,12 @@ const uploadOption = ['--upload-to <store>', 'an upstream store to copy each fin
 
 const usualTemporal = process.env.TEMPORAL_ADDRESS ?? '127.0.0.1:7233';
 
+/** If the last one won, what an earlier filter leaves out would be extracted. */
+function onlyOnce(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('Give it once, with all of its patterns.');
+  return value;
+}
+
 function sourceCommand(program: Command, name: string): Command {
   return program
     .command(name)
@@ -19,9 +25,9 @@ function sourceCommand(program: Command, name: string): Command {
       '[source]',
       'postgres://…, mysql://…, sqlite:<path> or credential:<name>; may come from --config',
     )
-    .option('--include <json>', 'databases and schemas to read, such as \'{"shop": ["public"]}\'')
-    .option('--exclude <json>', 'databases and schemas to leave out')
-    .option('--temp-table-regex <regex>', 'tables and views to leave out')
+    .option('--include <json>', 'databases and schemas to read, such as \'{"shop": ["public"]}\'', onlyOnce)
+    .option('--exclude <json>', 'databases and schemas to leave out', onlyOnce)
+    .option('--temp-table-regex <regex>', 'tables and views to leave out', onlyOnce)
     .option(...connectorOption)
     .option('--config <file>', 'workflow arguments as JSON; options win over it')
     .option(...jsonOption);

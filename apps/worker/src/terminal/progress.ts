@@ -33,7 +33,9 @@ export async function showProgress(): Promise<ProgressDisplay> {
     const lines = [...stages.values()].map(
       (stage) => `${stage.done ? logColors.green('✓') : busy} ${describe(stage)}`,
     );
-    screen?.(lines.join('\n') || `${busy} Connecting`);
+    if ([...stages.values()].every(({ done }) => done))
+      lines.push(`${busy} ${stages.size > 0 ? 'Working' : 'Connecting'}`);
+    screen?.(lines.join('\n'));
   };
   const timer = screen && setInterval(draw, 80);
   const log = (line: string): void => {
