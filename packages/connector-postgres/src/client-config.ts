@@ -9,13 +9,20 @@ export interface PostgresUrl extends ServerUrl {
   readonly port: number;
 }
 
+function wholeNumber({ parameters }: ServerUrl, name: string): number | undefined {
+  const text = parameters.get(name);
+  if (!text) return undefined;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new QuarrykitError('INVALID_URL', `The URL's ${name} must be a whole number.`);
+}
+
 export function parsePostgresUrl(text: string): PostgresUrl {
   const url = parseServerUrl(text);
   const { parameters } = url;
   return {
     ...url,
     host: parameters.get('host') ?? url.host,
-    port: Number(parameters.get('port') ?? url.port ?? 5432),
+    port: wholeNumber(url, 'port') ?? url.port ?? 5432,
     database: url.database ?? parameters.get('dbname'),
   };
 }
@@ -33,12 +40,24 @@ async function readPem({ parameters }: PostgresUrl, name: string): Promise<strin
   }
 }
 
+/** With no `sslmode`. A wish for TLS in another spelling must not end in plain text. */
+function impliedMode({ parameters }: PostgresUrl): string {
+  const ssl = parameters.get('ssl')?.toLowerCase();
+  if (parameters.get('sslrootcert') === 'system' || ssl === 'true' || ssl === '1') return 'verify-full';
+  if (ssl) return ssl === 'false' || ssl === '0' ? 'prefer' : ssl;
+  const unknown = [...parameters.keys()].find(
+    (name) => /ssl|tls/i.test(name) && !/^ssl(rootcert|cert|key)?$/.test(name),
+  );
+  if (unknown === undefined) return 'prefer';
+  throw new QuarrykitError(
+    'INVALID_URL',
+    `The URL has "${unknown}" but no sslmode; add sslmode with one of ${sslModes.join(', ')}.`,
+  );
+}
+
 /** The modes mean what they do in libpq, except that `allow` too tries TLS first. */
 async function tlsOf(url: PostgresUrl): Promise<{ ssl: ConnectionOptions | false; mayBePlain: boolean }> {
-  const { parameters } = url;
-  const asksForTls =
-    parameters.get('sslrootcert') === 'system' || ['true', '1'].includes(parameters.get('ssl') ?? '');
-  const mode = parameters.get('sslmode') ?? (asksForTls ? 'verify-full' : 'prefer');
+  const mode = url.parameters.get('sslmode') ?? impliedMode(url);
   if (!sslModes.includes(mode)) {
     throw new QuarrykitError(
       'INVALID_URL',
@@ -80,7 +99,7 @@ export async function clientConfig(url: PostgresUrl): Promise<{ config: ClientCo
     ssl,
     options: parameters.get('options'),
     application_name: parameters.get('application_name') ?? 'quarrykit',
-    connectionTimeoutMillis: 1000 * Number(parameters.get('connect_timeout') ?? 15),
+    connectionTimeoutMillis: 1000 * (wholeNumber(url, 'connect_timeout') ?? 15),
     keepAlive: true,
     keepAliveInitialDelayMillis: 30_000,
   };

@@ -191,6 +191,7 @@ describe.skipIf(!server)('logging in', () => {
   test('a missing database, password or server is named', async () => {
     const check = (url) => preflight({ connector: postgres, url });
     await expect(check(server.url('nowhere'))).rejects.toThrow('database "nowhere" does not exist');
+    await expect(check(`${server.url()}?connect_timeout=9s`)).rejects.toThrow('must be a whole number');
     await expect(check(server.url('postgres', 'postgres', ''))).rejects.toThrow(/wants a password/);
     await expect(check(`postgres://u@127.0.0.1:${await freePort()}/d`)).rejects.toMatchObject({
       code: 'CONNECT_FAILED',
@@ -233,7 +234,10 @@ describe.skipIf(!server)('sslmode', () => {
     const plain = await startPostgres();
     try {
       expect(await usesTls('sslmode=prefer', plain.url())).toBe(false);
-      await expect(usesTls('sslmode=require', plain.url())).rejects.toThrow(/does not support SSL/);
+      for (const wish of ['sslmode=require', 'ssl=require', 'ssl=True'])
+        await expect(usesTls(wish, plain.url())).rejects.toThrow(/does not support SSL/);
+      for (const wish of ['sslMode=require', 'ssl-mode=require', 'tls=true'])
+        await expect(usesTls(wish, plain.url())).rejects.toThrow(/but no sslmode/);
     } finally {
       await plain.stop();
     }

@@ -49,7 +49,8 @@ function compile(setting: string, text: string, whole = true): Pattern {
     return { text, regex: whole ? new RegExp(`^(?:${text})$`, 's') : regex };
   } catch (error) {
     const reason = messageOf(error).split(': ').at(-1)!.toLowerCase();
-    throw invalid(setting, `has "${text}", which is not a regular expression (${reason})`, error);
+    const hint = text.startsWith('*') ? '; for any text, write .* in place of *' : '';
+    throw invalid(setting, `has "${text}", which is not a regular expression (${reason})${hint}`, error);
   }
 }
 

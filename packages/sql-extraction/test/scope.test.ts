@@ -82,6 +82,7 @@ test.each([
   ['{"shop":null}', /list of schemas/],
   ['{"shop":{"public":["orders"]}}', /names tables/],
   ['{"shop":["("]}', /"\(", which is not a regular expression/],
+  ['{"*":[]}', /write \.\* in place of \*/],
   ['{"a)|(b":[]}', /not a regular expression/],
   ['{"shop":["[[:digit:]]+"]}', /POSIX class/],
 ])('the filter %s is refused with its reason', (filter, reason) => {
