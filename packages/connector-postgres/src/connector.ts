@@ -1,11 +1,24 @@
-import { defineConnector, rowsOf, streamOf, type Query } from '@quarrykit/sql-extraction';
+import { QuarrykitError } from '@quarrykit/objectstore';
+import { defineConnector, rowsOf, streamOf, type Query, type Session } from '@quarrykit/sql-extraction';
 import { parsePostgresUrl } from './client-config.js';
 import { canPrintAhead, type Definitions } from './definitions.js';
 import * as sql from './sql.js';
 
+/** A pooler can lead one database's name to another. The one that was asked for would then seem to be empty. */
+async function requireDatabase(session: Session, database: string): Promise<void> {
+  const [row] = await rowsOf<{ name: Buffer | string }>(session.query(sql.databaseName, []));
+  const reached = row!.name.toString();
+  if (reached === database) return;
+  throw new QuarrykitError(
+    'WRONG_DATABASE',
+    `The connection to "${database}" leads to "${reached}"; use that name, or connect without the pooler.`,
+  );
+}
+
 /** Has the server skip the schemas that the filters leave out. Their ids are bound, never pasted into SQL. */
 function inScope(text: string, definitions?: Definitions): Query {
-  return async function* (session, { hasSchema }) {
+  return async function* (session, { database, hasSchema }) {
+    if (database !== undefined) await requireDatabase(session, database);
     const schemas = await rowsOf<{ id: string; name: string }>(session.query(sql.schemaIds, []));
     const skipped = schemas.filter(({ name }) => !hasSchema(name)).map(({ id }) => id);
     await rowsOf(

@@ -52,6 +52,8 @@ export const routineDefinitions = definitions(
 
 export const version = `select current_setting('server_version') as version`;
 
+export const databaseName = `select ${thisDatabase} as name`;
+
 export const schemaIds = `select n.oid::text as id, n.nspname as name from pg_namespace n where ${userSchema}`;
 
 export const databases = `

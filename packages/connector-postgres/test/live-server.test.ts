@@ -166,6 +166,16 @@ describe.skipIf(!server)('logging in', () => {
     );
   });
 
+  test('a name that leads to another database is not taken for an empty one', async () => {
+    const url = database('blue');
+    database('green');
+    const connector = {
+      ...postgres,
+      connect: (options) => postgres.connect({ ...options, database: 'green' }),
+    };
+    await expect(extractCatalog({ connector, url })).rejects.toThrow('"blue" leads to "green"');
+  });
+
   test('a wrong password is tried once, and is not in the error', async () => {
     server.sql('postgres', `create role forgetful login password 'right-password'`);
     const error = await extractCatalog({
