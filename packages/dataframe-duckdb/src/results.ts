@@ -1,7 +1,7 @@
 import type { DuckDBDataChunk, DuckDBResult } from '@duckdb/node-api';
-import { concatBatches } from '@quarrykit/io-core';
+import { batchOf, concatBatches } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { Data, Field, RecordBatch, Schema, Struct } from 'apache-arrow';
+import { Field, type RecordBatch, Schema } from 'apache-arrow';
 import { readVector } from './read-vector.js';
 import type { Parameters, Session } from './session.js';
 
@@ -9,22 +9,19 @@ import type { Parameters, Session } from './session.js';
 const BATCH_ROWS = 32_768;
 const BATCH_BYTES = 32 * 2 ** 20;
 
-function batchOf({ native }: Session, result: DuckDBResult, given?: DuckDBDataChunk): RecordBatch {
+function batchFromChunk({ native }: Session, result: DuckDBResult, given?: DuckDBDataChunk): RecordBatch {
   const types = result.columnTypes();
   const { chunk, rowCount } = given ?? native.api.DuckDBDataChunk.create(types);
   const columns = types.map((type, c) =>
     readVector(native, native.bindings.data_chunk_get_vector(chunk, c), type, rowCount),
   );
   const fields = result.deduplicatedColumnNames().map((name, c) => new Field(name, columns[c]!.type, true));
-  return new RecordBatch(
-    new Schema(fields),
-    new Data(new Struct(fields), 0, rowCount, 0, undefined, columns),
-  );
+  return batchOf(new Schema(fields), rowCount, columns);
 }
 
 /** The schema of a query's result. */
 export async function schemaOf(session: Session, query: string): Promise<Schema> {
-  return batchOf(session, await session.connection.run(`${query} LIMIT 0`)).schema;
+  return batchFromChunk(session, await session.connection.run(`${query} LIMIT 0`)).schema;
 }
 
 /** Streams a query's result: at least one batch, so that a result with no rows has its columns. */
@@ -38,7 +35,7 @@ export async function* resultOf(
   let [rows, bytes, total] = [0, 0, 0];
   for await (const chunk of result) {
     session.signal?.throwIfAborted();
-    const batch = batchOf(session, result, chunk);
+    const batch = batchFromChunk(session, result, chunk);
     held.push(batch);
     total += batch.numRows;
     rows += batch.numRows;
@@ -53,5 +50,5 @@ export async function* resultOf(
     throw new QuarrykitError('QUERY_FAILED', `The query failed after ${total} rows.`, { retryable: true });
   }
   if (held.length > 0) yield concatBatches(held);
-  else if (total === 0) yield batchOf(session, result);
+  else if (total === 0) yield batchFromChunk(session, result);
 }

@@ -25,6 +25,7 @@ export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
 export { hasExtensionOf, isDataFile } from './folder/slot.js';
 export { checkChoice, checkCount, checkNames, invalidOption, type Progress } from './job.js';
+export { valueType } from './schemas.js';
 export { unzipped } from './unzipped.js';
 export { type FileInfo, FileReader, type FrameOf } from './reader/file-reader.js';
 export type { ReaderOptions } from './reader/options.js';

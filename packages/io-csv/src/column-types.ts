@@ -1,8 +1,5 @@
-import { DataType, Type } from 'apache-arrow';
-
-/** The type of a column's values, looking through dictionary encoding. */
-export const valueType = (type: DataType): DataType =>
-  DataType.isDictionary(type) ? (type.dictionary as DataType) : type;
+import { valueType } from '@quarrykit/io-core';
+import { type DataType, Type } from 'apache-arrow';
 
 const isOneOf =
   (...ids: Type[]) =>

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { type EncodeOptions, readColumn, timestampText } from '@quarrykit/io-core';
+import { type EncodeOptions, readColumn, timestampText, valueType } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { type DataType, type Field, type RecordBatch, Type } from 'apache-arrow';
 import { escapeFormula } from './formulas.js';
-import { holdsText, isWritable, valueType } from './column-types.js';
+import { holdsText, isWritable } from './column-types.js';
 import type { CsvWriteOptions } from './options.js';
 
 type Options = CsvWriteOptions & EncodeOptions;

@@ -101,6 +101,11 @@ describe('literals', () => {
     });
   });
 
+  test.for(['parquet', 'jsonl', 'csv'])('of no rows at all read back from %s', async (format) => {
+    const frame = engine.fromLiteral(await engine.toLiteral([], { format }));
+    expect([await frame.open(rows).all(), (await frame.preview()).text]).toEqual([[], '0 rows']);
+  });
+
   test('of a reference copy nothing, and hold its absolute path', async () => {
     const uri = await fileOf(parquet);
     const literal = await engine.toLiteral(engine.dataFrame({ uri: relative('.', uri) }));

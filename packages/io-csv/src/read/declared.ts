@@ -1,6 +1,7 @@
 /** Turns a cell's text into a value of the type that `schema` declares. What does not fit is left for Arrow to report. */
+import { valueType } from '@quarrykit/io-core';
 import { type DataType, Type } from 'apache-arrow';
-import { isBinary, isNumeric, valueType } from '../column-types.js';
+import { isBinary, isNumeric } from '../column-types.js';
 import type { CsvReadOptions } from '../options.js';
 import { type Mark, plainNumber } from './numbers.js';
 

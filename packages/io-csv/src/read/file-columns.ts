@@ -1,6 +1,6 @@
-import { batchFromRows, castBatch, readColumn } from '@quarrykit/io-core';
+import { batchFromRows, batchOf, castBatch, readColumn } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { Data, DataType, Field, Precision, RecordBatch, Schema, Struct } from 'apache-arrow';
+import { type Data, DataType, Field, Precision, type RecordBatch, Schema } from 'apache-arrow';
 import { isNumeric, isText } from '../column-types.js';
 import { invalidCsv, type Settings } from '../options.js';
 import { textColumn, typedColumn } from './arrays.js';
@@ -26,11 +26,9 @@ export interface Column {
   readonly used: Set<string>;
 }
 
-function batchOf(names: readonly string[], columns: Data[], length: number): RecordBatch {
+function batchNamed(names: readonly string[], columns: Data[], length: number): RecordBatch {
   const fields = names.map((name, c) => new Field(name, columns[c]!.type, true));
-  const data = new Data(new Struct(fields), 0, length, 0, undefined, columns);
-  // Given the columns, the constructor would copy the schema in time that grows with the square of their number.
-  return Object.assign(new RecordBatch(new Schema(), undefined), { schema: new Schema(fields), data });
+  return batchOf(new Schema(fields), length, columns);
 }
 
 /** What one file's columns have shown so far, and the batches that follow from it. */
@@ -137,7 +135,7 @@ export class FileColumns {
       if (column.declared) return this.#declared(block, column, places, looks, reading);
       return asText ? this.#text(block, places) : typedColumn(block.cells, places, looks!, reading);
     });
-    return batchOf(
+    return batchNamed(
       wanted.map(({ name }) => name),
       built,
       block.rows.length,
@@ -167,7 +165,7 @@ export class FileColumns {
       ? this.#text(block, places)
       : typedColumn(block.cells, places, looks!, isDouble ? { ...reading, type: 'float' } : reading);
     const schema = new Schema([new Field(name, type, true)]);
-    return castBatch(batchOf([name], [data], data.length), schema, { locate }).data.children[0]!;
+    return castBatch(batchNamed([name], [data], data.length), schema, { locate }).data.children[0]!;
   }
 
   #parsed(
