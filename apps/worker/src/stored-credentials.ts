@@ -1,4 +1,5 @@
 import { hkdfSync } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isQuarrykitError, QuarrykitError, stateStore, type ObjectStore } from '@quarrykit/objectstore';
 import { defaultApp, parseServerUrl } from '@quarrykit/sql-extraction';
@@ -21,26 +22,38 @@ export function secretKeys(): Uint8Array[] {
   return keys.map((key) => new Uint8Array(hkdfSync('sha256', key.trim(), '', 'quarrykit credential v1', 32)));
 }
 
+/**
+ * A source that names a file, with its path made absolute, as a worker has its own working folder. What follows
+ * another connector's scheme may be a connection string, so it must exist here or be a plain absolute path.
+ */
+function fileSource(url: string): string | undefined {
+  const [, scheme, path] =
+    /^(sqlite3?):(?:\/\/)?(.+)/is.exec(url) ?? /^([^:]+):(?!\/\/)(.+)/s.exec(url) ?? [];
+  if (!scheme || !path) return undefined;
+  const isFile = /^sqlite3?$/i.test(scheme) || existsSync(path) || /^\/[^?;=@:]*$/.test(path);
+  return isFile ? `${scheme}:${resolve(path)}` : undefined;
+}
+
 /** Only where we know every place that a secret could be in: another scheme may have a token for a user name. */
 function holdsNoSecret(url: string): boolean {
-  if (/^sqlite3?:/i.test(url)) return true;
-  if (!/^(postgres|postgresql|mysql|mariadb):/i.test(url)) return false;
+  if (!/^(postgres|postgresql|mysql|mariadb):/i.test(url))
+    return /^[^:]+:\/\/[\w.-]*(:\d+)?(\/[\w.-]*)?$/.test(url);
   const { password, parameters } = parseServerUrl(url);
-  const harmless = ['sslmode', 'application_name', 'connect_timeout'];
-  return password === undefined && [...parameters.keys()].every((name) => harmless.includes(name));
+  const harmless = /^(ssl[-_]?mode|application_name|connect[-_]timeout|socket)$/;
+  return password === undefined && [...parameters.keys()].every((name) => harmless.test(name));
 }
 
 /** Keeps a whole URL under an id, in place of any that was there. A part of one is never changed. */
 export async function storeCredential(store: ObjectStore, guid: string, given: string): Promise<void> {
-  // A worker has its own working folder.
-  const url = given.replace(/^sqlite3?:(?:\/\/)?(.+)/is, (_, path: string) => `sqlite:${resolve(path)}`);
+  const file = fileSource(given);
+  const url = file ?? given;
   const [key] = secretKeys();
-  if (!key && !holdsNoSecret(url)) {
+  if (!key && !file && !holdsNoSecret(url)) {
     throw new QuarrykitError(
       'SECRET_KEY_MISSING',
-      'A password reaches workers only encrypted. Either set QUARRYKIT_SECRET_KEY to the same value here and on ' +
-        'the workers (openssl rand -base64 32), or put the URL in QUARRYKIT_CREDENTIAL_<NAME> on the workers and ' +
-        'give credential:<name> as the source.',
+      'The source may hold a secret, so it reaches workers only encrypted. Either set ' +
+        'QUARRYKIT_SECRET_KEY to the same value here and on the workers (openssl rand -base64 32), or put the URL ' +
+        'in QUARRYKIT_CREDENTIAL_<NAME> on the workers and give credential:<name> as the source.',
     );
   }
   const claims = new EncryptJWT({ url }).setSubject(guid).setProtectedHeader({ alg: 'dir', enc: 'A256GCM' });

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -65,11 +64,12 @@ test('the example connector gives the same entities in this process and on Tempo
   instance.closeSync();
 
   const shared = ['--store', store, '--connector', example];
-  const env = { QUARRYKIT_SECRET_KEY: randomBytes(32).toString('base64') };
-  const worker = await startService(['worker', '--temporal', temporal.address, ...shared], env);
+  const worker = await startService(['worker', '--temporal', temporal.address, ...shared], {});
   onTestFinished(() => worker.stop());
   const embedded = await extracted([`duckdb:${path}`, ...shared]);
-  const onTemporal = await extracted([`duckdb:${path}`, '--temporal', temporal.address, ...shared], { env });
+  const onTemporal = await extracted(['duckdb:shop.duckdb', '--temporal', temporal.address, ...shared], {
+    cwd: folder,
+  });
 
   expect([embedded.counts, onTemporal.counts]).toEqual([counts, counts]);
   expect(await contentOf(onTemporal)).toEqual(await contentOf(embedded));
