@@ -1,4 +1,6 @@
+import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
+import { batchFromRows } from '@quarrykit/io-core';
 import { describe, expect, test } from 'vitest';
 import { defineConnector } from '../dist/index.js';
 import { checkConnector, extractCatalog } from '../dist/testing/index.js';
@@ -41,6 +43,36 @@ describe('defineConnector', () => {
     const checks = { grants: () => ({ success: true, message: 'Few grants.', warning: 'Grant more.' }) };
     const { summary } = await extractCatalog(fixedSource({ ...sound, procedure }, { checks }));
     expect(summary.warnings).toEqual(['Grant more.', 'd.s.p: Hidden.']);
+  });
+});
+
+describe("a query's result", () => {
+  const rows = [column('t', 'a'), column('t', 'b')];
+  function* groups() {
+    for (const row of rows) yield [row];
+  }
+  const crawl = (query) => extractCatalog(fixedSource({ ...sound, column: query }));
+
+  test.for([
+    ['a generator', groups],
+    ['a promise of a stream', async () => Readable.from(groups())],
+    ['an Arrow batch', () => batchFromRows(rows)],
+  ])('may be %s', async ([, query]) => {
+    expect((await crawl(query)).paths('Column')).toEqual(['d/s/t/a', 'd/s/t/b']);
+  });
+
+  test.for([
+    ['undefined in place of an array', () => {}],
+    ["'select 1' in place of an array", () => 'select 1'],
+    ['{ rows: [Array] } in place of an array', async () => ({ rows })],
+    ['{ a: 1 } in place of an array', () => Readable.from([{ a: 1 }])],
+    ['[ [Object], [Object] ] as a row', async () => [rows, []]],
+    ['null as a row', () => [...rows, null]],
+  ])('may not be %s', async ([found, query]) => {
+    await expect(crawl(query)).rejects.toMatchObject({
+      code: 'INVALID_QUERY_RESULT',
+      message: expect.stringContaining(`The column query of the fixed connector gave ${found}.`),
+    });
   });
 });
 

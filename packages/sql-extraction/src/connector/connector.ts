@@ -3,9 +3,13 @@ import type { RecordBatch } from 'apache-arrow';
 import type { Entity } from '../entities/entity.js';
 import type { Kind, RawRow } from '../raw/columns.js';
 
-/** All of a query's rows, or a stream of groups of them. Arrow batches reach Parquet without a copy. */
-export type QueryResult =
-  readonly Row[] | Promise<readonly Row[]> | AsyncIterable<readonly Row[] | RecordBatch>;
+/** Arrow batches reach Parquet without a copy. */
+export type RowGroup = readonly Row[] | RecordBatch;
+
+type Rows = RowGroup | IterableIterator<RowGroup> | AsyncIterable<RowGroup>;
+
+/** All of a query's rows, or a stream of groups of them. */
+export type QueryResult = Rows | Promise<Rows>;
 
 /** One open connection. It is asked one query at a time. */
 export interface Session {

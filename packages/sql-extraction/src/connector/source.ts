@@ -1,9 +1,7 @@
 import { resolve } from 'node:path';
 import { inspect } from 'node:util';
-import type { Row } from '@quarrykit/io-core';
 import { hasCode, isQuarrykitError, messageOf, QuarrykitError } from '@quarrykit/objectstore';
-import type { RecordBatch } from 'apache-arrow';
-import type { Address, Connector, Query, QueryScope, Session } from './connector.js';
+import type { Address, Connector, Query, QueryScope, RowGroup, Session } from './connector.js';
 import { streamOf } from './results.js';
 import { parseServerUrl, redact } from './server-url.js';
 
@@ -15,7 +13,8 @@ export interface Source {
 
 /** A session whose errors are free of secrets and say whether a retry can help. */
 export interface OpenSource extends AsyncDisposable {
-  run(query: Query, scope: QueryScope): AsyncIterable<readonly Row[] | RecordBatch>;
+  /** The `name`, such as `table`, is for errors. */
+  run(name: string, query: Query, scope: QueryScope): AsyncIterable<RowGroup>;
   call<T>(work: (session: Session) => T | Promise<T>): Promise<T>;
 }
 
@@ -96,14 +95,15 @@ export async function openSource(
   if (signal.aborted) close();
 
   return {
-    async *run(query, scope) {
+    async *run(name, query, scope) {
+      const subject = `The ${name} query of the ${connector.name} connector`;
       try {
         signal.throwIfAborted();
-        yield* streamOf(typeof query === 'string' ? session.query(query) : query(session, scope));
+        yield* streamOf(typeof query === 'string' ? session.query(query) : query(session, scope), subject);
         // A driver may end a stream quietly when its session closes, which would pass for a whole result.
         signal.throwIfAborted();
       } catch (error) {
-        throw failure(error, `A query of the ${connector.name} connector failed`);
+        throw failure(error, `${subject} failed`);
       }
     },
     async call(work) {

@@ -80,7 +80,7 @@ export async function fetchAddedKind(context: StepContext, run: Run, typeName: s
       const url = await context.resolveCredential(run.credentialGuid);
       await using open = await openSource({ connector: connectorOf(context, run), url }, database, signal);
       const hasSchema = (schema: string): boolean => database === undefined || scope.has(database, schema);
-      for await (const group of open.run(kind.query, { database, hasSchema })) {
+      for await (const group of open.run(typeName, kind.query, { database, hasSchema })) {
         await writer.write(('numRows' in group ? rowsFromBatch(group) : group).filter(isKept));
         context.onProgress?.({ step: 'fetch', typename, count: seen.size, done: false });
       }

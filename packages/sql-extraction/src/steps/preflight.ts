@@ -35,7 +35,7 @@ type Survey = Map<string, Map<string, number> | undefined>;
 
 async function checkVersion(open: OpenSource, { queries, minimumVersion }: Connector): Promise<CheckResult> {
   const [row] = queries.version
-    ? await rowsOf(open.run(queries.version, { database: undefined, hasSchema: () => true }))
+    ? await rowsOf(open.run('version', queries.version, { database: undefined, hasSchema: () => true }))
     : [];
   const version = /\d+(\.\d+)*/.exec(String(row?.version))?.[0];
   if (!version) return { success: true, message: 'The server does not state its version.' };

@@ -22,7 +22,7 @@ export async function* scan(
   { kind, query, database, scope, required = rawColumns[kind].required }: ScanOptions,
 ): AsyncGenerator<{ batch: RecordBatch; runs: Run[] }> {
   const hasSchema = (schema: string): boolean => database === undefined || scope.has(database, schema);
-  for await (const result of open.run(query, { database, hasSchema })) {
+  for await (const result of open.run(kind, query, { database, hasSchema })) {
     const batch = conform(kind, result, required);
     if (!batch) continue;
     // A query may see every database of the server. Each is read in its own turn, so that none is read twice.
