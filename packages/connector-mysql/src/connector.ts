@@ -1,25 +1,11 @@
-import { defineConnector, rowsOf, type Query, type RawRow } from '@quarrykit/sql-extraction';
-import { checkRoutineAccess } from './access.js';
+import { defineConnector, type Query } from '@quarrykit/sql-extraction';
 import { columns } from './columns.js';
 import { routines } from './routines.js';
+import { checkAccess, database, schemas } from './schemas.js';
 import type { MysqlSession } from './session.js';
 import * as sql from './sql.js';
 import { tables } from './tables.js';
 import { parseMysqlUrl, serverOf } from './url.js';
-
-const systemSchemas = ['information_schema', 'mysql', 'performance_schema', 'sys'];
-
-/** The server's databases. One of the system's counts only when the URL names it. */
-async function schemas(session: MysqlSession): Promise<RawRow<'schema'>[]> {
-  const rows = await rowsOf<{ SCHEMA_NAME: string; SCHEMA_COMMENT?: string }>(session.query(sql.schemas));
-  return rows
-    .filter(({ SCHEMA_NAME: name }) => name === session.home || !systemSchemas.includes(name))
-    .map((row) => ({
-      catalog_name: 'def',
-      schema_name: row.SCHEMA_NAME,
-      remarks: row.SCHEMA_COMMENT || null,
-    }));
-}
 
 /** Asks about one schema at a time: only then does the server leave the tables of the others unopened. */
 function inEachSchema(
@@ -44,14 +30,14 @@ export const mysql = defineConnector<MysqlSession>({
   connect: async (options) => (await import('./session.js')).openSession(options),
   queries: {
     version: (session) => [{ version: session.version }],
-    database: () => [{ database_name: 'def' }],
+    database,
     schema: schemas,
     tableNames: inEachSchema((session, schema) => session.query(sql.tableNames, [schema])),
     table: inEachSchema(tables),
     column: inEachSchema(columns),
     procedure: inEachSchema(routines),
   },
-  checks: { routinesCheck: checkRoutineAccess },
+  checks: { accessCheck: checkAccess },
   entities: {
     table(entity, { partitions }) {
       if (partitions) entity.customAttributes!.partitions = JSON.parse(partitions as string);

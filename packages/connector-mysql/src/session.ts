@@ -1,6 +1,7 @@
 import { rowsOf, type ConnectOptions, type Session } from '@quarrykit/sql-extraction';
 import type { Connection, ExecuteValues, FieldPacket } from 'mysql2';
 import { queryError } from './errors.js';
+import { Grants } from './grants.js';
 import { login } from './login.js';
 import * as sql from './sql.js';
 import { parseMysqlUrl } from './url.js';
@@ -10,6 +11,7 @@ type Row = Record<string, unknown>;
 export interface MysqlSession extends Session {
   readonly version: string;
   readonly isMariadb: boolean;
+  readonly grants: Grants;
   /** The database that the URL names. */
   readonly home: string | undefined;
   /** Parameters are bound by the server, to each `?`. */
@@ -83,7 +85,8 @@ export async function openSession({ url: text, signal }: ConnectOptions): Promis
     const [{ version }] = (await rowsOf(query(sql.version))) as [{ version: string }];
     const isMariadb = /mariadb/i.test(version);
     if (!isMariadb) await rowsOf(query(sql.readOnly));
-    return { version, isMariadb, home: url.database, query, close };
+    const lines = (await rowsOf(query(sql.grants))).map((row) => String(Object.values(row)[0]));
+    return { version, isMariadb, grants: new Grants(lines, isMariadb), home: url.database, query, close };
   } catch (error) {
     hangUp();
     throw error;

@@ -3,7 +3,7 @@
 
 // The server's own settings may cut results short, change the quotes in definitions, or wait a year for a lock.
 export const setUp = `
-  set session sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_mode = '',
+  set session sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_mode = '', sql_quote_show_create = 1,
      lock_wait_timeout = 30, net_write_timeout = 600, autocommit = 1, character_set_results = utf8mb4`;
 
 /** Keeps MySQL from storing the statistics that it is asked for. MariaDB would hide views that use a sequence. */

@@ -1,5 +1,5 @@
 import { rowsOf, type RawRow } from '@quarrykit/sql-extraction';
-import { maySelectAll, withoutColumns } from './access.js';
+import { withoutColumns } from './access.js';
 import { readKeys } from './keys.js';
 import { partitioningOf, readPartitions } from './partitions.js';
 import type { MysqlSession } from './session.js';
@@ -42,7 +42,8 @@ export async function* tables(session: MysqlSession, schema: string): AsyncGener
   const isPartitioned = all.some(({ options }) => options?.includes('partitioned'));
   const partitions = isPartitioned ? await readPartitions(session, schema) : undefined;
 
-  const doubtful = (await maySelectAll(session, schema)) ? all.filter(isView) : all;
+  const showsColumns = session.grants.showColumns(schema);
+  const doubtful = all.filter((table) => isView(table) || !showsColumns(table.name));
   const hollow = await withoutColumns(
     session,
     schema,
@@ -57,6 +58,7 @@ export async function* tables(session: MysqlSession, schema: string): AsyncGener
       table_name: name,
       table_type: typeOf(table),
       engine: table.engine,
+      may_hide_columns: !showsColumns(name),
       partitions: '',
     };
     if (isView(table)) return Object.assign(row, views?.get(name));
@@ -66,7 +68,11 @@ export async function* tables(session: MysqlSession, schema: string): AsyncGener
   };
   const rowOf = (table: Table): RawRow<'table'> => {
     const row = described(table);
-    if (!hollow.has(table.name)) return row;
+    if (!hollow.has(table.name)) {
+      if (!row.may_hide_columns) return row;
+      const some = 'Some of its columns may be hidden from this account; grant it SELECT on them all.';
+      return { ...row, warning: `${some} ${row.warning ?? ''}`.trim() };
+    }
     const cause = isView(table)
       ? 'something that it uses is gone, or is not granted'
       : 'grant the account SELECT on it';

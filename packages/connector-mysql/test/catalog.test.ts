@@ -182,7 +182,7 @@ for (const flavour of ['mariadb', 'mysql']) {
       );
       expect(narrow.at('def/Rental/film').customAttributes).toEqual(custom('film'));
       expect(narrow.summary.warnings).toContainEqual(
-        expect.stringMatching(/^Procedures and functions are hidden/),
+        expect.stringMatching(/^Routines in Rental may be hidden/),
       );
       expect(narrow.summary.warnings).toContainEqual(expect.stringMatching(/^def.Rental.Crate: .*SHOW VIEW/));
 

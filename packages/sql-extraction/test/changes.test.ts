@@ -1,7 +1,7 @@
 import { getBytes, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { extract } from '../dist/index.js';
+import { diffRuns, extract } from '../dist/index.js';
 import { byKey, joinMembers } from '../src/changes/families.js';
 import { applyPatch, findPatch } from '../src/changes/patch.js';
 import { column, fixedSource, table } from './fixed-connector.js';
@@ -153,4 +153,46 @@ test('a slow run does not remove what a later one found', async () => {
   const procedure = () => runOn(store, tables('a', 'new')).then(() => []);
   const slow = await runOn(store, { ...tables('a'), procedure });
   expect(slow).toMatchObject({ changes: none, warnings: [expect.stringContaining('another run')] });
+});
+
+test('what may be hidden stays known, and what is gone from inside what is shown is removed', async () => {
+  const store = memoryStore();
+  const schema = (schema_name, more) => ({ catalog_name: 'd', schema_name, ...more });
+  const all = {
+    schema: [schema('s'), schema('other')],
+    table: [
+      table('a/b'),
+      table('some'),
+      table('hidden', { table_type: 'VIEW' }),
+      table('t', { table_schema: 'other' }),
+    ],
+    column: [
+      ...['a/b', 'some', 'hidden'].flatMap((name) => [column(name, 'c'), column(name, 'gone')]),
+      column('t', 'c', { table_schema: 'other' }),
+    ],
+    procedure: ['FUNCTION', 'PROCEDURE'].map((procedure_type) => ({
+      procedure_catalog: 'd',
+      procedure_schema: 's',
+      procedure_name: 'some',
+      procedure_type,
+    })),
+  };
+  const first = await runOn(store, all);
+  const narrow = await runOn(store, {
+    database: [{ database_name: 'd', may_hide_schemas: true }],
+    schema: [schema('s', { may_hide_tables: true, may_hide_routines: 'YES' })],
+    table: [table('a/b'), table('some', { may_hide_columns: true })],
+    column: [column('a/b', 'c'), column('some', 'c')],
+    procedure: [],
+  });
+  expect(narrow).toMatchObject({ changes: { added: 0, removed: 1 }, warnings: [] });
+  const located = ({ workflowId, runId }) => ({
+    store,
+    key: `artifacts/apps/quarrykit/workflows/${workflowId}/${runId}`,
+  });
+  const { differences } = await diffRuns(located(first), located(narrow));
+  expect([...differences].filter(({ change }) => change === 'removed')).toMatchObject([
+    { qualifiedName: 't/c/1/d/s/a%2Fb/gone' },
+  ]);
+  expect((await runOn(store, all)).changes.added).toBe(1);
 });

@@ -2,7 +2,7 @@ import { inSchema } from '../entities/containers.js';
 import type { Entity, Stamp } from '../entities/entity.js';
 import { nameOf } from '../entities/names.js';
 import type { Run } from '../run/contract.js';
-import type { Findings } from '../run/manifest.js';
+import type { Findings, PartialListing } from '../run/manifest.js';
 import { scopeOf } from '../scope.js';
 import type { Family, FamilyKey } from './families.js';
 
@@ -23,6 +23,11 @@ export function coverageOf(
   const failed = new Set(findings.failures.map(({ database }) => database));
   const setAside = new Set(findings.setAside);
   const unreadable = new Set(findings.unreadable);
+  const listings = new Map(
+    findings.partlyListed.map(({ kind, parent, shown }) => [`${kind} ${parent}`, new Set(shown)]),
+  );
+  const mayBeHidden = (kind: PartialListing['kind'], above: readonly string[], name?: string): boolean =>
+    name !== undefined && listings.get(`${kind} ${[connection, ...above].join('/')}`)?.has(name) === false;
   return (family, segment) => {
     const [output, , parent] = family;
     const place = placeOf(family, segment, connection);
@@ -32,6 +37,9 @@ export function coverageOf(
       scope.has(...names) &&
       !failed.has(names[0]!) &&
       !unreadable.has(parent) &&
+      !mayBeHidden('schema', place.slice(0, 1), names[1]) &&
+      !mayBeHidden('table', place.slice(0, 2), names[2]) &&
+      !(output === 'extras-procedure' && mayBeHidden('procedure', place, segment)) &&
       !setAside.has(`${parent}/${segment}`) &&
       !place.some((_, depth) => setAside.has([connection, ...place.slice(0, depth + 1)].join('/')))
     );

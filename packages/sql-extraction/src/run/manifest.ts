@@ -5,6 +5,14 @@ import type { Counts, DatabaseFailure, RunIds } from './contract.js';
 
 export const manifestName = 'manifest.json';
 
+/** A database or schema in which the account may have been shown only some of one kind. */
+export interface PartialListing {
+  readonly parent: string;
+  readonly kind: 'schema' | 'table' | 'procedure';
+  /** The names of the schemas or tables that it was shown. What is gone from inside those is known to be gone. */
+  readonly shown: readonly string[];
+}
+
 /** What the reconcile step learnt of a run's coverage. */
 export interface Findings {
   /** The folders of `transformed/` that the connector can fill, whether or not it found anything for them. */
@@ -13,8 +21,9 @@ export interface Findings {
   readonly scopes: readonly { readonly database: string; readonly schemas: readonly string[] }[];
   /** Qualified names of what was created or dropped during the run. It is left out, and is not known to be gone. */
   readonly setAside: readonly string[];
-  /** Qualified names of tables whose columns the server could not list, such as broken views. */
+  /** Qualified names of tables whose columns were not all listed, such as broken views. */
   readonly unreadable: readonly string[];
+  readonly partlyListed: readonly PartialListing[];
   readonly failures: readonly DatabaseFailure[];
   readonly warnings: readonly string[];
 }

@@ -11,6 +11,7 @@ import { nameOf, pathOf, procedureFolder, routineSegment, segment } from '../ent
 import { isFunction } from '../entities/routine.js';
 import { inputOf, parentOf, tableTypeOf, targetOf } from '../entities/table.js';
 import type { Kind, RawRow } from '../raw/columns.js';
+import type { PartialListing } from '../run/manifest.js';
 import { TableMap, type Place } from './table-map.js';
 
 /** Says an object's links, once every kind has been read. Null sets the object aside. */
@@ -19,7 +20,7 @@ export type Verdict<K extends Kind> = () => Links[K] | null;
 /** The optional raw columns that `addTable` reads. */
 export const tableColumns = [
   ...['warning', 'has_columns', 'primary_key', 'partition_key', 'foreign_keys', 'view_inputs'],
-  ...['is_partition', 'parent_table_schema', 'parent_table_name'],
+  ...['is_partition', 'parent_table_schema', 'parent_table_name', 'may_hide_columns'],
 ];
 
 interface Table {
@@ -39,13 +40,18 @@ export class Catalog {
   readonly warnings: string[] = [];
   /** What one fetch saw and another did not, by path. */
   readonly setAside = new Map<string, Place>();
-  /** The paths of tables whose columns the server could not list, such as broken views. */
+  /** The paths of tables whose columns were not all listed, such as broken views. */
   readonly unreadable: string[] = [];
+  /** Their parents are paths. */
+  readonly partlyListed: PartialListing[] = [];
   viewCount = 0;
   readonly #kinds: ReadonlySet<Kind>;
   readonly #failed: ReadonlySet<string>;
-  readonly #databases = new Map<string, { name: string; schemaCount: number }>();
-  readonly #schemas = new Map<string, { place: Place; tableCount: number; viewsCount: number }>();
+  readonly #databases = new Map<string, { name: string; schemaCount: number; shown?: string[] }>();
+  readonly #schemas = new Map<
+    string,
+    { place: Place; tableCount: number; viewsCount: number; shown?: string[] }
+  >();
   readonly #tables = new TableMap<Table>();
   readonly #routines = new Set<string>();
   /** For each table that keys point at: the columns they name, and whether each has been seen. */
@@ -59,9 +65,10 @@ export class Catalog {
     this.#failed = new Set(failedDatabases);
   }
 
-  addDatabase({ database_name: name }: RawRow<'database'>): Verdict<'database'> {
+  addDatabase({ database_name: name, may_hide_schemas }: RawRow<'database'>): Verdict<'database'> {
     if (this.#failed.has(name)) return () => null;
-    const database = { name, schemaCount: 0 };
+    const shown = may_hide_schemas ? this.#listPartly([name], 'schema') : undefined;
+    const database = { name, schemaCount: 0, shown };
     this.#addOnce(this.#databases, [name], database);
     return () => (this.#kinds.has('schema') ? { schemaCount: database.schemaCount } : {});
   }
@@ -69,10 +76,13 @@ export class Catalog {
   addSchema(row: RawRow<'schema'>): Verdict<'schema'> {
     const place = [row.catalog_name, row.schema_name];
     if (!this.#admits(place)) return () => null;
-    const schema = { place, tableCount: 0, viewsCount: 0 };
+    if (row.may_hide_routines) this.#listPartly(place, 'procedure');
+    const shown = row.may_hide_tables ? this.#listPartly(place, 'table') : undefined;
+    const schema = { place, tableCount: 0, viewsCount: 0, shown };
     this.#addOnce(this.#schemas, place, schema);
     const database = this.#databases.get(pathOf(row.catalog_name));
     if (database) database.schemaCount++;
+    database?.shown?.push(row.schema_name);
     return () => ({
       inDatabase: database !== undefined,
       ...(this.#kinds.has('table') && { tableCount: schema.tableCount, viewsCount: schema.viewsCount }),
@@ -83,7 +93,8 @@ export class Catalog {
     const place = [row.table_catalog, row.table_schema, row.table_name];
     if (!this.#admits(place)) return () => null;
     if (row.warning) this.warnings.push(`${place.join('.')}: ${row.warning}`);
-    if (row.warning && row.has_columns === false) this.unreadable.push(pathOf(...place));
+    if (row.may_hide_columns || (row.warning && row.has_columns === false))
+      this.unreadable.push(pathOf(...place));
     const table: Table = {
       type: tableTypeOf(row),
       hasColumns: row.has_columns ?? true,
@@ -152,6 +163,7 @@ export class Catalog {
     for (const [place, tables] of this.#tables.schemas()) {
       const schema = this.#schemas.get(pathOf(...place));
       for (const [name, table] of tables) {
+        schema?.shown?.push(name);
         if (this.#kinds.has('column') && table.hasColumns && table.columnCount === 0) {
           table.isSetAside = true;
           this.setAside.set(pathOf(...place, name), [...place, name]);
@@ -189,6 +201,13 @@ export class Catalog {
     }
     if (place.length > 2) this.#admitted = place;
     return true;
+  }
+
+  /** Gives the list that takes the names of what was shown. */
+  #listPartly(place: Place, kind: PartialListing['kind']): string[] {
+    const shown: string[] = [];
+    this.partlyListed.push({ parent: pathOf(...place), kind, shown });
+    return shown;
   }
 
   #addOnce<T>(found: Map<string, T>, place: Place, value: T): void {

@@ -94,6 +94,10 @@ export async function reconcile(
     types: fetched.flatMap(({ kind, typename }) => (kind === 'table' ? [typename, 'process'] : [typename])),
     scopes: catalog.scopes,
     unreadable: catalog.unreadable.map((path) => `${run.connectionQualifiedName}/${path}`),
+    partlyListed: catalog.partlyListed.map((listing) => ({
+      ...listing,
+      parent: `${run.connectionQualifiedName}/${listing.parent}`,
+    })),
     setAside: [...catalog.setAside.keys()].map((path) => `${run.connectionQualifiedName}/${path}`),
     failures,
     warnings: [
