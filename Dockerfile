@@ -1,8 +1,8 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY . .
-# The second install leaves only what the command needs to run.
-RUN npm ci && npm run build && npm ci --omit=dev --workspace apps/worker
+# The first install also builds. The second leaves only what the command needs to run.
+RUN npm ci && npm ci --omit=dev --ignore-scripts --workspace apps/worker
 
 FROM node:22-bookworm-slim
 # Temporal's worker checks TLS against the system's authorities, which this image lacks.

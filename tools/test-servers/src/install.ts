@@ -1,6 +1,9 @@
 import { installProgram, programNames, programPath } from './programs.js';
 
-for (const name of programNames) {
+// Installs the programs that the arguments name, or with none, all of them.
+const asked = process.argv.slice(2);
+
+for (const name of programNames.filter((each) => asked.length === 0 || asked.includes(each))) {
   installProgram(name);
   programPath(name);
 }
