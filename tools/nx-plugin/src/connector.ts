@@ -38,6 +38,7 @@ export default async function connector(tree: Tree, { name }: { name: string }):
     identifier,
     versions: { ...dependencies, ...devDependencies },
   });
+  tree.write(`${folder}/LICENSE`, tree.read('LICENSE')!);
   updateJson(tree, 'tsconfig.json', (config: { references: { path: string }[] }) => ({
     ...config,
     references: [...config.references, { path: folder }].sort((a, b) => a.path.localeCompare(b.path)),

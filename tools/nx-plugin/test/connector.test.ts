@@ -12,7 +12,7 @@ const root = fileURLToPath(new URL('../../..', import.meta.url));
 
 function workspace() {
   const tree = createTree();
-  for (const path of ['tsconfig.json', 'packages/connector-postgres/package.json'])
+  for (const path of ['LICENSE', 'tsconfig.json', 'packages/connector-postgres/package.json'])
     tree.write(path, readFileSync(join(root, path)));
   return tree;
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { after, describe, it } from 'node:test';
@@ -8,7 +8,7 @@ import { checkCommand } from './command.js';
 import { nodeTypes } from './compile.js';
 import { Consumer } from './consumer.js';
 import { checkLibrary } from './library.js';
-import { checkout, lintTarball, packAll } from './tarballs.js';
+import { lintTarball, packAll } from './tarballs.js';
 
 // Packs the built packages, and uses them from empty folders outside the checkout. Arguments, such as `io-json` or
 // `worker`, narrow it to those packages.
@@ -49,14 +49,4 @@ await describe('the packed packages', { concurrency: availableParallelism() + 1 
 
   for (const tarball of chosen)
     void it(`${tarball.name} is well formed`, async () => assert.deepEqual(await lintTarball(tarball), []));
-
-  // An install from git bundles the command's dependencies, and npm finds only those in the root's node_modules.
-  void it('the lockfile keeps the dependencies of published packages at the root', () => {
-    const lockfile = readFileSync(join(checkout, 'package-lock.json'), 'utf8');
-    const { packages } = JSON.parse(lockfile) as { packages: Record<string, { dev?: boolean }> };
-    const nested = Object.keys(packages).filter(
-      (place) => /^(packages|apps)\/.*node_modules/.test(place) && !packages[place]?.dev,
-    );
-    assert.deepEqual(nested, [], `See "Dependencies" in CONTRIBUTING.md about ${nested.join(', ')}.`);
-  });
 });

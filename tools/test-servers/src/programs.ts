@@ -14,7 +14,7 @@ interface Program {
 }
 
 export type ProgramName =
-  'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'temporal' | 'python' | 'chromium';
+  'postgres' | 'mysql' | 'mariadb' | 'sqlite' | 'minio' | 'temporal' | 'python' | 'chromium' | 'actionlint';
 
 const programs: Record<ProgramName, Program> = {
   postgres: { executable: 'initdb', conda: ['postgresql'], debian: ['postgresql'] },
@@ -25,6 +25,7 @@ const programs: Record<ProgramName, Program> = {
   sqlite: { executable: 'sqlite3', conda: ['sqlite'], isolated: true },
   temporal: { executable: 'temporal', conda: ['temporalio-cli'] },
   chromium: { executable: 'chromium', debian: ['chromium'] },
+  actionlint: { executable: 'actionlint', conda: ['actionlint'] },
   minio: { executable: 'minio', conda: ['minio-server'] },
   python: {
     executable: 'python',
@@ -92,7 +93,11 @@ export function installProgram(name: ProgramName): void {
 export function programPath(name: ProgramName): string | undefined {
   const path = findProgram(name);
   if (path) return path;
-  const problem = `${name} is not installed. Put micromamba on the PATH and \`npm test\` will install it.`;
+  const { conda, debian } = programs[name];
+  const remedy = conda
+    ? 'Put micromamba on the PATH, and `npm test` will install it'
+    : `Install the system's package, which on Debian is ${debian?.join(' ') ?? name}`;
+  const problem = `${name} is not installed. ${remedy}.`;
   if (process.env.CI) throw new Error(problem);
   process.stderr.write(`\n*** SKIPPING TESTS: ${problem} ***\n\n`);
   return undefined;
