@@ -9,7 +9,7 @@ import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { defineConnector, type Connector } from '@quarrykit/sql-extraction';
 
 /** The connectors that come with the command. Each loads its driver only when it connects. */
-export const connectors: readonly Connector[] = [postgres, mysql, sqlite];
+const connectors: readonly Connector[] = [postgres, mysql, sqlite];
 
 export function connectorNamed(among: readonly Connector[], named = ''): Connector | undefined {
   return among.find(({ name, schemes }) => name === named || schemes?.includes(named));

@@ -3,7 +3,7 @@ import { parseServerUrl, type ServerUrl } from '@quarrykit/sql-extraction';
 
 const sslModes = ['disabled', 'preferred', 'required', 'verify_ca', 'verify_identity'] as const;
 
-export type SslMode = (typeof sslModes)[number];
+type SslMode = (typeof sslModes)[number];
 
 export interface MysqlUrl extends ServerUrl {
   readonly port: number;

@@ -18,13 +18,13 @@ export interface SchemaElement {
   readonly logicalType?: RawStruct;
 }
 
-export interface Statistics {
+interface Statistics {
   readonly nullCount?: bigint;
   readonly max?: Uint8Array;
   readonly min?: Uint8Array;
 }
 
-export interface ColumnMetadata {
+interface ColumnMetadata {
   readonly type: number;
   readonly encodings: readonly number[];
   readonly path: readonly Uint8Array[];

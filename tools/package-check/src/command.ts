@@ -66,7 +66,12 @@ export async function checkCommand(
       'main.ts',
       'export const main = async (input: any, context: any) => String((await context.readFile(input.inputFile)).body);',
     );
-    const { result } = await json<{ result: unknown }>('ids', 'run', author.folder, user.write('a.txt', '1.25'));
+    const { result } = await json<{ result: unknown }>(
+      'ids',
+      'run',
+      author.folder,
+      user.write('a.txt', '1.25'),
+    );
     assert.equal(result, '1.25');
   });
 

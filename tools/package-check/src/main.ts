@@ -14,7 +14,11 @@ import { lintTarball, packAll } from './tarballs.js';
 // `worker`, narrow it to those packages.
 
 const app = '@quarrykit/worker';
-const [postgres, mysql, temporal] = await Promise.all([startPostgres(), startMysql('mysql'), startTemporal()]);
+const [postgres, mysql, temporal] = await Promise.all([
+  startPostgres(),
+  startMysql('mysql'),
+  startTemporal(),
+]);
 assert.ok(postgres && mysql && temporal, 'This check needs PostgreSQL, MySQL and Temporal.');
 const table = 'create table orders (id bigint primary key, total numeric(12, 2))';
 postgres.sql('postgres', table);

@@ -35,7 +35,9 @@ export async function lintTarball({ path, files }: Tarball): Promise<string[]> {
   if (!analysis.types) return ['It has no types.'];
   // The packages are ES modules, so only the resolutions that import them count.
   const typeProblems = analysis.problems.filter((problem) =>
-    (['node16-esm', 'bundler'] as const).some((kind) => problemAffectsResolutionKind(problem, kind, analysis)),
+    (['node16-esm', 'bundler'] as const).some((kind) =>
+      problemAffectsResolutionKind(problem, kind, analysis),
+    ),
   );
   return [
     ...missing.map((name) => `It has no ${name}.`),

@@ -8,7 +8,7 @@ import {
 import type { Column, Kind } from '../report/format.js';
 
 /** The attributes and custom attributes that are shown or exported. */
-export interface Traits {
+interface Traits {
   readonly description?: string;
   readonly definition?: string;
   readonly functionDefinition?: string;

@@ -15,11 +15,11 @@ export interface BaseEvent {
   readonly schemaURL: string;
 }
 
-export interface DatasetEvent extends BaseEvent {
+interface DatasetEvent extends BaseEvent {
   readonly dataset: DatasetName & { readonly facets: Readonly<Record<string, Facet>> };
 }
 
-export interface JobEvent extends BaseEvent {
+interface JobEvent extends BaseEvent {
   readonly job: DatasetName;
   readonly inputs: readonly DatasetName[];
   readonly outputs: readonly DatasetName[];

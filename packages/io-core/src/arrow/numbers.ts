@@ -76,7 +76,7 @@ export function readFloats(data: Data<Float>): number[] {
 }
 
 /** The numbers that JSON has no digits for, by the text that stands for them. */
-export const NON_FINITE: ReadonlyMap<unknown, number> = new Map(
+const NON_FINITE: ReadonlyMap<unknown, number> = new Map(
   [NaN, Infinity, -Infinity].map((number) => [String(number), number]),
 );
 

@@ -12,7 +12,7 @@ export interface Spans {
 const VIEW_BYTES = 16;
 const INLINE_BYTES = 12;
 
-export function isView({ typeId }: DataType): boolean {
+function isView({ typeId }: DataType): boolean {
   return typeId === Type.Utf8View || typeId === Type.BinaryView;
 }
 

@@ -1,7 +1,7 @@
 import { notFound } from '../contract.js';
 import { hasCode, isQuarrykitError, messageOf, QuarrykitError } from '../errors.js';
 
-export function statusOf(error: unknown): number | undefined {
+function statusOf(error: unknown): number | undefined {
   return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
 }
 

@@ -21,7 +21,7 @@ export interface KnownState {
   readonly etag: string;
 }
 
-export function knownStateKey({ app = defaultApp }: Pick<StepContext, 'app'>, connection: string): string {
+function knownStateKey({ app = defaultApp }: Pick<StepContext, 'app'>, connection: string): string {
   return joinKey(
     'persistent-artifacts/apps',
     app,

@@ -22,7 +22,7 @@ export interface TableLinks {
   readonly inputs?: readonly TableLink[];
 }
 
-export interface ColumnTarget {
+interface ColumnTarget {
   readonly column: string;
   /** The target as `database.schema.table.column`. */
   readonly name: string;

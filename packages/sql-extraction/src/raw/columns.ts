@@ -16,7 +16,7 @@ export interface ViewInput {
 }
 
 /** What a raw column of each type holds. The last four are stored as JSON text. */
-export interface RawValues {
+interface RawValues {
   text: string;
   number: number;
   flag: boolean;

@@ -11,7 +11,7 @@ import { listOf, plural } from '../wording.js';
 import type { StepContext } from './context.js';
 import { openOrRefusal, scan } from './scan.js';
 
-export interface SchemaInScope {
+interface SchemaInScope {
   readonly database: string;
   readonly schema: string;
   /** Tables and views that the filters keep. */
@@ -184,7 +184,7 @@ function tableCount(schemas: readonly SchemaInScope[]): number {
 }
 
 /** Throws `PREFLIGHT_FAILED` with the message of every check that failed. */
-export function requirePassed({ checks }: PreflightReport): void {
+function requirePassed({ checks }: PreflightReport): void {
   const failed = Object.values(checks).filter(({ success }) => !success);
   if (failed.length > 0)
     throw new QuarrykitError('PREFLIGHT_FAILED', failed.map(({ message }) => message).join(' '));

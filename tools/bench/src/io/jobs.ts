@@ -12,7 +12,7 @@ import { Sample } from './sample.js';
 export type Outcome = () => Promise<Sample>;
 
 /** Loads its libraries and input, and gives the work to time. */
-export type Contender = () => Promise<() => Promise<Outcome>>;
+type Contender = () => Promise<() => Promise<Outcome>>;
 
 export interface Job {
   /** Ours first. */
