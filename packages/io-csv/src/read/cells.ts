@@ -9,7 +9,9 @@ export interface Syntax {
   readonly trim: boolean;
 }
 
-export const [BARE, QUOTED, HAS_QUOTES] = [0, 1, 2];
+export const BARE = 0;
+const QUOTED = 1;
+export const HAS_QUOTES = 2;
 
 const [SPACE, RETURN, QUOTE] = [0x20, 0x0d, 0x22];
 
