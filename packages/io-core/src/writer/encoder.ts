@@ -52,6 +52,21 @@ function gzip(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   );
 }
 
+/** Makes the next piece while the last is being written. */
+async function* oneAhead(pieces: AsyncGenerator<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    for (let next = pieces.next(), piece; !(piece = await next).done;) {
+      // A turn later, when the write has begun. A failure is thrown when the piece is asked for.
+      next = setImmediate().then(() => pieces.next());
+      next.catch(() => undefined);
+      yield piece.value;
+    }
+  } finally {
+    // Not awaited: it waits for the next piece, which a writer that has failed will never give.
+    pieces.return(undefined).catch(() => undefined);
+  }
+}
+
 /** Turns items into staged files of one format. */
 export class Encoder {
   /** Whether a file is independent lines, which need no common schema. */
@@ -73,7 +88,7 @@ export class Encoder {
     const compression = this.#compression;
     if (this.writesLines) {
       const lines = this.#lines(groups);
-      return { info: await this.#staging.put(compression === 'gzip' ? gzip(lines) : lines) };
+      return { info: await this.#staging.put(compression === 'gzip' ? gzip(lines) : oneAhead(lines)) };
     }
     const bytes = this.#format.encode(this.#batches(groups, schema), { schema, compression });
     return { info: await this.#staging.put(bytes), schema };

@@ -21,13 +21,16 @@ export function printJob(
   standard: Standard,
 ): void {
   const ours = timings.get('quarrykit') as Timing;
-  console.log(`\n${title}\n${row('', 'median', 'of ours', 'first run', 'of ours', 'peak')}`);
-  for (const [name, { seconds, firstSeconds, megabytes }] of timings) {
+  console.log(`\n${title}\n${row('', 'median', 'of ours', 'first run', 'of ours', 'CPU', 'peak')}`);
+  for (const [name, { seconds, firstSeconds, cpuSeconds, megabytes }] of timings) {
     const first = firstSeconds
       ? [milliseconds(firstSeconds), times(firstSeconds / ours.firstSeconds)]
       : ['', ''];
+    const cpu = cpuSeconds ? milliseconds(cpuSeconds) : '';
     const peak = megabytes ? `${megabytes.toFixed(0)} MB` : '';
     const verdict = name !== peer ? '' : standard(ours.seconds, seconds, ratio) ? 'met' : 'MISSED';
-    console.log(row(name, milliseconds(seconds), times(seconds / ours.seconds), ...first, peak, verdict));
+    console.log(
+      row(name, milliseconds(seconds), times(seconds / ours.seconds), ...first, cpu, peak, verdict),
+    );
   }
 }

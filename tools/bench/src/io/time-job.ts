@@ -3,12 +3,14 @@
  *
  * Times a contender's first run, which loads and compiles its code, and then takes the median of more runs.
  */
-import { rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { jobs, type Outcome, OUTPUT } from './jobs.js';
 
 export interface Timing {
   readonly seconds: number;
   readonly firstSeconds: number;
+  /** Of all threads together. A busy machine changes it less than it does the time. */
+  readonly cpuSeconds: number;
   /** Of the whole process, so also the input that a writer is given. */
   readonly megabytes: number;
   readonly digest: string;
@@ -19,18 +21,33 @@ process.chdir(folder);
 const work = await jobs[job]!.contenders[name]!();
 
 let outcome: Outcome | undefined;
-async function once(): Promise<number> {
+async function once(): Promise<{ wall: number; cpu: number }> {
   outcome = undefined;
   rmSync(OUTPUT, { recursive: true, force: true });
-  const started = performance.now();
+  const [started, before] = [performance.now(), process.cpuUsage()];
   outcome = await work();
-  return (performance.now() - started) / 1000;
+  const { user, system } = process.cpuUsage(before);
+  return { wall: (performance.now() - started) / 1000, cpu: (user + system) / 1e6 };
 }
 
-const firstSeconds = await once();
-const megabytes = process.resourceUsage().maxRSS / 1024;
-const times = [];
-while (times.length < Number(rounds)) times.push(await once());
-const seconds = times.sort((a, b) => a - b)[times.length >> 1]!;
-const timing: Timing = { seconds, firstSeconds, megabytes, digest: (await outcome!()).digest() };
+/** On Linux, `maxRSS` starts at that of the parent process. */
+function peakKilobytes(): number {
+  const status = '/proc/self/status';
+  if (!existsSync(status)) return process.resourceUsage().maxRSS;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))![1]);
+}
+
+const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1]!;
+
+const first = await once();
+const megabytes = peakKilobytes() / 1024;
+const runs = [];
+while (runs.length < Number(rounds)) runs.push(await once());
+const timing: Timing = {
+  seconds: median(runs.map(({ wall }) => wall)),
+  firstSeconds: first.wall,
+  cpuSeconds: median(runs.map(({ cpu }) => cpu)),
+  megabytes,
+  digest: (await outcome!()).digest(),
+};
 console.log(JSON.stringify(timing));
