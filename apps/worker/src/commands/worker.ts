@@ -1,10 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { openStore, QuarrykitError } from '@quarrykit/objectstore';
+import { Client } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Worker } from '@temporalio/worker';
 import { openLog } from '../log.js';
 import type { Invocation } from '../run-command.js';
 import { createActivities, type ActivityOptions } from '../temporal/activities.js';
-import { connectWith, namespaceOf, type TemporalOptions } from '../temporal/connection.js';
+import { checkTemporal, connectWith, namespaceOf, type TemporalOptions } from '../temporal/connection.js';
 import { installRuntime, type TelemetryOptions } from '../temporal/runtime.js';
 
 interface Options extends TemporalOptions, TelemetryOptions, ActivityOptions {
@@ -15,6 +16,7 @@ interface Options extends TemporalOptions, TelemetryOptions, ActivityOptions {
   readonly grace: number;
 }
 
+const lingerMs = 5000;
 const workflowsPath = fileURLToPath(new URL('../temporal/workflows.js', import.meta.url));
 
 export async function run({ options, signal }: Invocation<[], Options>): Promise<number> {
@@ -27,9 +29,11 @@ export async function run({ options, signal }: Invocation<[], Options>): Promise
 
   const connection = await connectWith((settings) => NativeConnection.connect(settings), options);
   try {
+    const namespace = namespaceOf(options);
+    await checkTemporal(new Client({ connection, namespace }));
     const worker = await Worker.create({
       connection,
-      namespace: namespaceOf(options),
+      namespace,
       taskQueue,
       activities,
       workflowBundle: await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('ERROR') }),
@@ -51,6 +55,8 @@ export async function run({ options, signal }: Invocation<[], Options>): Promise
     await running;
     return 0;
   } finally {
+    // A worker that could not be made leaves a thread behind, which would keep the process from ever ending.
+    setTimeout(() => process.exit(), lingerMs).unref();
     await connection.close();
   }
 }

@@ -13,6 +13,11 @@ const histogramBucketOverrides = { activity_execution_time_seconds: [0.1, 0.5, 2
 
 function exporterOf({ metrics, otlp }: TelemetryOptions): MetricsExporterConfig | undefined {
   if (metrics && otlp) throw new QuarrykitError('INVALID_OPTION', 'Give --metrics or --otlp, but not both.');
+  if (metrics !== undefined && !/^([\d.]+|\[[\da-f:]+\]):\d+$/i.test(metrics))
+    throw new QuarrykitError(
+      'INVALID_OPTION',
+      '--metrics takes an IP address and a port, such as 127.0.0.1:9464.',
+    );
   const units = { useSecondsForDurations: true, histogramBucketOverrides };
   if (otlp) return { otel: { url: otlp, ...units } };
   return metrics ? { prometheus: { bindAddress: metrics, ...units } } : undefined;

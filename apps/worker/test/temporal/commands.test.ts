@@ -146,6 +146,16 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     expect(await summaryOf(url, ...named, '--schedule', '0 4 * * *')).toEqual({ workflowId: 'nightly' });
   });
 
+  test.each([
+    [['--namespace', 'absent'], /namespace absent.*not found/],
+    [['--metrics', '9464'], /--metrics takes an IP address and a port/],
+  ])('a worker with %j says why it cannot start, and exits', async (args, message) => {
+    expect(await quarrykit(['worker', ...place, ...args])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(message),
+    });
+  });
+
   test('a password needs a key, and the error shows both ways', async () => {
     const { code, stderr } = await quarrykit(['extract', url, ...place]);
     expect([code, stderr]).toEqual([1, expect.stringMatching(/QUARRYKIT_SECRET_KEY.*credential:<name>/)]);
