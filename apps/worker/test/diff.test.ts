@@ -190,6 +190,11 @@ test.skipIf(!server)('prune deletes old runs, and with --dry-run only lists them
     pruned: [{ output: first }],
     kept: [{ output: second }],
   });
-  for (const flags of [[], ['--keep', '0'], ['--older-than', '3m']])
+  for (const flags of [
+    [],
+    ['--keep', '0'],
+    ['--older-than', '3m'],
+    ['--keep', '1', '--store', `${store}/typo`],
+  ])
     expect((await prune(...flags)).code).toBe(1);
 });

@@ -35,6 +35,20 @@ test('the newest run of each connection, database and prefix outlives any age', 
   expect([outputs(pruned), kept.length]).toEqual([[old.output], 4]);
 });
 
+test('a narrowed run does not take the place of one that read more', async () => {
+  const store = memoryStore();
+  const both = { ...catalog, schema: ['s', 'z'].map((schema_name) => ({ catalog_name: 'd', schema_name })) };
+  const only = (schema) => runOn(store, { metadata: { 'include-filter': { d: [schema] } } }, both);
+  const prune = async () => outputs((await pruneRuns({ store, keep: 1 })).pruned);
+  const [whole, first] = [await runOn(store, {}, both), await only('s')];
+  expect(await prune()).toEqual([]);
+  const second = await only('z');
+  expect(await prune()).toEqual([whole.output]);
+  // A schema that is gone keeps no run.
+  await runOn(store);
+  expect(await prune()).toEqual(outputs([first, second]));
+});
+
 test('a named workflow keeps its arguments, and a credential goes only with its last workflow', async () => {
   const store = memoryStore();
   const state = stateStore(store, 'quarrykit');

@@ -28,11 +28,13 @@ export async function run({ options, signal }: Invocation<[], Options>): Promise
     throw new QuarrykitError('INVALID_OPTION', 'Say what to prune: --keep 7, --older-than 30d, or both.');
   const finishedBefore = olderThan === undefined ? undefined : timeAgo(olderThan);
   const result = await pruneRuns({ store, keep, finishedBefore, dryRun, signal });
+  const { pruned, kept, unfinished } = result;
+  if (pruned.length + kept.length + unfinished.length === 0)
+    throw new QuarrykitError('NOT_FOUND', `There are no runs in ${store}. Check --store.`);
   if (options.json) {
     print(jsonLine(result));
     return 0;
   }
-  const { pruned, kept, unfinished } = result;
   for (const { output, bytes } of pruned) print(`${formatBytes(bytes).padStart(8)}  ${printable(output)}`);
   for (const { output } of unfinished)
     print(colors.dim(`Left alone, as it is not a finished run: ${printable(output)}`));

@@ -33,9 +33,9 @@ export function addRunCommands(program: Command): void {
 
   program
     .command('prune')
-    .description('delete old runs; the newest of each database and known state always stay')
+    .description('delete old runs; the newest of each schema and known state always stay')
     .option(...storeOption)
-    .option('--keep <count>', "how many of each database's newest runs to keep", wholeNumber)
+    .option('--keep <count>', "how many of each schema's newest runs to keep", wholeNumber)
     .option('--older-than <age>', 'delete only runs older than this, such as 12h, 30d or 8w')
     .option('--dry-run', 'list what would go, and delete nothing')
     .option(...jsonOption)

@@ -11,12 +11,13 @@ import pMap from 'p-map';
 import { isGeneratedId } from '../run/extract.js';
 import { manifestName, readManifest, type Manifest } from '../run/manifest.js';
 import { defaultApp } from '../run/stored-args.js';
+import { scopeOf, type Scope } from '../scope.js';
 import { notesFolder } from '../steps/notes.js';
 
 export interface PruneOptions {
   /** A store, a folder or an `s3://` URI. */
   readonly store: ObjectStore | string;
-  /** How many of each database's newest runs to keep. At least 1, which is the default beside `finishedBefore`. */
+  /** How many of each schema's newest runs to keep. At least 1, which is the default beside `finishedBefore`. */
   readonly keep?: number;
   /** Runs that finished at this time or later are kept, however many they are. */
   readonly finishedBefore?: Date;
@@ -85,20 +86,29 @@ async function findFolders(store: ObjectStore, app: string, signal?: AbortSignal
   return [...folders.values()];
 }
 
-/** Counted by database, because the runs of one server's databases share a connection. */
+function coverOften(scopes: readonly Scope[], place: readonly string[], times: number): boolean {
+  let count = 0;
+  return scopes.some((scope) => scope.has(...place) && ++count === times);
+}
+
+/** Counted by database and schema, so that a narrowed run never takes the place of one that read more. */
 function choose(folders: readonly Folder[], { keep = 1, finishedBefore }: PruneOptions): Set<Folder> {
   const finishedAt = ({ manifest }: Folder): number => Date.parse(manifest!.finishedAt);
   const newestFirst = folders
     .filter(({ manifest }) => manifest)
     .sort((a, b) => finishedAt(b) - finishedAt(a));
-  const seen = new Map<string, number>();
+  const seen = new Map<string, Scope[]>();
   const old = newestFirst.filter((folder) => {
-    const { connectionQualifiedName, scopes, home } = folder.manifest!;
-    const ranks = (scopes.length > 0 ? scopes : [undefined]).map((scope) => {
-      const key = JSON.stringify([folder.prefix, connectionQualifiedName, scope?.database, home.schema]);
-      return seen.set(key, (seen.get(key) ?? 0) + 1).get(key)!;
+    const { connectionQualifiedName, scopes, metadata, home } = folder.manifest!;
+    const scope = scopeOf(metadata, home);
+    const areReplaced = (scopes.length > 0 ? scopes : [undefined]).map((read) => {
+      const key = JSON.stringify([folder.prefix, connectionQualifiedName, read?.database]);
+      const newer = seen.get(key) ?? [];
+      seen.set(key, [...newer, scope]);
+      const unreplaced = read?.schemas.some((schema) => !coverOften(newer, [read.database, schema], keep));
+      return newer.length >= keep && !unreplaced;
     });
-    return ranks.every((rank) => rank > keep) && finishedAt(folder) < (finishedBefore?.getTime() ?? Infinity);
+    return areReplaced.every(Boolean) && finishedAt(folder) < (finishedBefore?.getTime() ?? Infinity);
   });
   return new Set([...old, ...folders.filter(({ names }) => names.has(doomedName))]);
 }
@@ -131,7 +141,7 @@ async function deleteRun(store: ObjectStore, { key, names }: Folder): Promise<vo
   await store.delete([doomed]);
 }
 
-/** Deletes old runs. Known state, each database's newest run, and runs that have not finished are never touched. */
+/** Deletes old runs. Known state, each schema's newest run, and runs that have not finished are never touched. */
 export async function pruneRuns(options: PruneOptions): Promise<PruneResult> {
   const { keep, finishedBefore, app = defaultApp, signal } = options;
   const invalid = (message: string): QuarrykitError => new QuarrykitError('INVALID_OPTION', message);
