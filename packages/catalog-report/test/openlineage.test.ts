@@ -45,7 +45,7 @@ describe.skipIf(!shop)('OpenLineage events', async () => {
       events.filter(({ job }) => job).map(({ inputs, outputs }) => [names(inputs), names(outputs)]),
     ).toEqual([
       [['shop.public.orders', 'shop.hidden.rates'], ['shop.public.totals']],
-      [['shop.public.totals'], ['shop.public.digest']],
+      [['shop.public.totals', 'shop.hidden."v1.0"'], ['shop.public.digest']],
     ]);
   });
 

@@ -14,6 +14,7 @@ const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
 const schema = `
   create schema hidden;
   create table hidden.rates (code text primary key);
+  create table hidden."v1.0" (id int);
   create table customers (id int primary key, email text not null unique, age int, fax text);
   comment on table customers is 'People who buy';
   comment on column customers.email is 'Personal data';
@@ -27,7 +28,7 @@ const schema = `
   create table payments_rest partition of payments default;
   create table coupons (code text, share int);
   create view totals as select o.id, r.code from orders o join hidden.rates r on r.code = o.rate;
-  create materialized view digest as select id from totals;
+  create materialized view digest as select id from totals union select id from hidden."v1.0";
   create function twice(n int) returns int language sql return 2 * n;
   create table ${quoted(markup)} (${quoted(markup)} int references customers);
   comment on table ${quoted(markup)} is '<!--<script>${markup}';

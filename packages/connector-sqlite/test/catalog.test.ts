@@ -76,7 +76,7 @@ describe.skipIf(!sqlite3)('a catalog', () => {
       undefined,
       'stands on',
     ]);
-    expect(custom('album/label').foreign_key_targets).toEqual(['a.db.main.nowhere.id']);
+    expect(custom('album/label').foreign_key_targets).toEqual(['"a.db".main.nowhere.id']);
   });
 
   test('virtual tables have their columns, without their arguments', () => {
@@ -92,7 +92,7 @@ describe.skipIf(!sqlite3)('a catalog', () => {
     expect(attributes('listed').definition).toMatch(/^CREATE VIEW listed \(who, what\) as select/);
     expect(attributes('_processes_/listed').inputs.map(local)).toEqual(['Artist', 'album']);
     expect(custom('_processes_/nested').input_names).toEqual(
-      ['listed', 'notes', 'sqliteX', 'É'].map((name) => `a.db.main.${name}`),
+      ['listed', 'notes', 'sqliteX', 'É'].map((name) => `"a.db".main.${name}`),
     );
   });
 

@@ -26,7 +26,7 @@ export { rowsOf, streamOf } from './connector/results.js';
 export { parseServerUrl, type ServerUrl } from './connector/server-url.js';
 export { isConnectionFault } from './connector/source.js';
 export type { Entity, Reference } from './entities/entity.js';
-export { nameOf } from './entities/names.js';
+export { dottedName, nameOf } from './entities/names.js';
 export type { ForeignKey, Kind, RawRow, ViewInput } from './raw/columns.js';
 export type {
   Counts,

@@ -1,4 +1,4 @@
-import { locate, readEntities, type Entity, type RunLocation } from '@quarrykit/sql-extraction';
+import { dottedName, locate, readEntities, type Entity, type RunLocation } from '@quarrykit/sql-extraction';
 import type { Column, Kind } from '../report/format.js';
 import { columnOf, objectOf, pathIn, type CatalogObject } from './objects.js';
 
@@ -35,7 +35,7 @@ export async function readCatalog(run: RunLocation, signal?: AbortSignal): Promi
     for (const { attributes, customAttributes } of processes) {
       const view = catalog.get(locate(attributes.qualifiedName).owner);
       const paths = (attributes.inputs as unknown[]).map(pathIn).filter((path) => catalog.has(path));
-      const present = new Set(paths.map((path) => catalog.get(path)!.names.join('.')));
+      const present = new Set(paths.map((path) => dottedName(catalog.get(path)!.names)));
       const leftOut = (customAttributes?.input_names as string[]).filter((name) => !present.has(name));
       if (view) view.inputs = { paths, leftOut };
     }

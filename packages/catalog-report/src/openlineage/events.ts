@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { locate, readChanges, readManifest, type RunLocation } from '@quarrykit/sql-extraction';
+import { dottedName, locate, readChanges, readManifest, type RunLocation } from '@quarrykit/sql-extraction';
 import { isRelation, type CatalogObject } from '../catalog/objects.js';
 import { readCatalog, withColumns } from '../catalog/read-catalog.js';
 import type { Column } from '../report/format.js';
@@ -52,11 +52,6 @@ function facetsOf(
   };
 }
 
-/** A name with a dot in it is quoted, so that no two tables share a dataset. */
-function dotted(names: readonly string[]): string {
-  return names.map((name) => (/[."]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name)).join('.');
-}
-
 /**
  * Streams a finished run as OpenLineage events: a dataset event for each table and view, then a job event for each
  * view's lineage, then a `DROP` for each table and view that the run found removed.
@@ -83,17 +78,17 @@ export async function* openLineageEvents(
     for (const [object, columns] of batch.filter(([{ kind }]) => isRelation(kind)))
       yield {
         ...base('DatasetEvent'),
-        dataset: { ...named(dotted(object.names)), facets: facetsOf(object, columns) },
+        dataset: { ...named(dottedName(object.names)), facets: facetsOf(object, columns) },
       };
   }
   for (const view of catalog.values()) {
     if (!view.inputs) continue;
     // Inputs that the filters left out are named too: another run may have exported them.
     const inputs = [
-      ...view.inputs.paths.map((path) => dotted(catalog.get(path)!.names)),
+      ...view.inputs.paths.map((path) => dottedName(catalog.get(path)!.names)),
       ...view.inputs.leftOut,
     ];
-    const output = named(dotted(view.names));
+    const output = named(dottedName(view.names));
     yield { ...base('JobEvent'), job: output, inputs: inputs.map(named), outputs: [output] };
   }
   for await (const entities of readChanges(run, 'removed')) {
@@ -102,7 +97,7 @@ export async function* openLineageEvents(
       // A table that became a view is still there.
       if (catalog.has(owner)) continue;
       const facets = facet('lifecycleStateChange', { lifecycleStateChange: 'DROP' });
-      yield { ...base('DatasetEvent'), dataset: { ...named(dotted(names)), facets } };
+      yield { ...base('DatasetEvent'), dataset: { ...named(dottedName(names)), facets } };
     }
   }
 }

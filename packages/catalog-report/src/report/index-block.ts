@@ -1,4 +1,4 @@
-import type { Manifest } from '@quarrykit/sql-extraction';
+import { dottedName, type Manifest } from '@quarrykit/sql-extraction';
 import { isRelation } from '../catalog/objects.js';
 import type { Catalog } from '../catalog/read-catalog.js';
 import type { Index, Item, KeyLink, RunFacts, Target } from './format.js';
@@ -27,7 +27,7 @@ export function itemsOf(
 ): Pick<Index, 'items' | 'foreignKeys' | 'lineage' | 'partitions'> {
   const idOf = (path: string): number => placed.get(path)!.id;
   const relations = [...catalog.values()].filter(({ kind }) => isRelation(kind));
-  const byNames = new Map(relations.map(({ names, path }) => [names.join('\0'), idOf(path)]));
+  const byNames = new Map(relations.map(({ names, path }) => [dottedName(names), idOf(path)]));
   const items: Item[] = [];
   const foreignKeys: KeyLink[] = [];
   const lineage: [Target, number][] = [];
@@ -40,8 +40,8 @@ export function itemsOf(
     items.push({ kind, name: names.at(-1)!, path, parent, description, columnCount, rowCount, block });
     if (partitionOf !== undefined) partitions.push([idOf(partitionOf), id]);
     for (const key of traits.foreign_keys ?? []) {
-      const target = [key.target_catalog, key.target_schema, key.target_table];
-      const to = byNames.get(target.join('\0')) ?? target.join('.');
+      const target = dottedName([key.target_catalog!, key.target_schema!, key.target_table]);
+      const to = byNames.get(target) ?? target;
       foreignKeys.push({
         name: key.name ?? undefined,
         from: id,

@@ -1,5 +1,5 @@
 import type { Attributes } from '../entities/entity.js';
-import { pathOf } from '../entities/names.js';
+import { dottedName, pathOf } from '../entities/names.js';
 import type { ForeignKey } from '../raw/columns.js';
 import type { Manifest } from '../run/manifest.js';
 
@@ -46,7 +46,7 @@ export function counterpartOf(one: Manifest, other: Manifest): Counterpart {
     const moved = from.length > 0 ? inRoot(name) : name;
     return moved === name ? inConnection(name) : moved;
   };
-  const dotted = withPrefix(from.join('.'), to.join('.'), '.');
+  const dotted = withPrefix(dottedName(from), dottedName(to), '.');
 
   function foreignKey(key: ForeignKey): ForeignKey {
     const target = [key.target_catalog, key.target_schema];

@@ -31,3 +31,8 @@ export function routineSegment(name: string, argumentTypes: string | null | unde
   const escaped = segment(name).replaceAll('(', escapeCharacter);
   return typeof argumentTypes === 'string' ? `${escaped}(${segment(argumentTypes)})` : escaped;
 }
+
+/** Such as `shop.public.orders`. A name with a dot or a double quote in it is quoted, so that no two places give the same. */
+export function dottedName(names: readonly string[]): string {
+  return names.map((name) => (/[."]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name)).join('.');
+}

@@ -3,7 +3,7 @@ import { inSchema } from './containers.js';
 import { copied, sameNames, type Copy } from './copied.js';
 import { reference, type Entity, type Stamp } from './entity.js';
 import { isView, type TableLinks, type TableType } from './links.js';
-import { processFolder, segment } from './names.js';
+import { dottedName, processFolder, segment } from './names.js';
 
 type TableRow = RawRow<'table'>;
 type Place = [database: string, schema: string, table: string];
@@ -101,7 +101,8 @@ export function tableEntity(row: TableRow, links: TableLinks, stamp: Stamp): Ent
 
   const customAttributes = copied(row, customCopies);
   customAttributes.foreign_keys = row.foreign_keys?.map((key) => wholeKey(row, key));
-  customAttributes.parent_table = parentOf(row)?.join('.');
+  const parent = parentOf(row);
+  customAttributes.parent_table = parent && dottedName(parent);
   return { typeName, status: 'ACTIVE', attributes, customAttributes };
 }
 
@@ -126,6 +127,8 @@ export function processEntity(row: TableRow, links: TableLinks, stamp: Stamp): E
       outputs: [reference(type, `${schema.schemaQualifiedName}/${view}`)],
       ...schema,
     },
-    customAttributes: { input_names: (row.view_inputs ?? []).map((input) => inputOf(row, input).join('.')) },
+    customAttributes: {
+      input_names: (row.view_inputs ?? []).map((input) => dottedName(inputOf(row, input))),
+    },
   };
 }

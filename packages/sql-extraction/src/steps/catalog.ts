@@ -7,7 +7,7 @@ import {
   type TableLinks,
   type TableType,
 } from '../entities/links.js';
-import { nameOf, pathOf, procedureFolder, routineSegment, segment } from '../entities/names.js';
+import { dottedName, nameOf, pathOf, procedureFolder, routineSegment, segment } from '../entities/names.js';
 import { isFunction } from '../entities/routine.js';
 import { inputOf, parentOf, tableTypeOf, targetOf } from '../entities/table.js';
 import type { Kind, RawRow } from '../raw/columns.js';
@@ -240,7 +240,7 @@ export class Catalog {
       partitionKey,
       targets: targets?.map(({ column, place }) => {
         const isPresent = this.#keyTargets.get(place)?.get(place[3]!);
-        return { column, name: place.join('.'), path: isPresent ? pathOf(...place) : undefined };
+        return { column, name: dottedName(place), path: isPresent ? pathOf(...place) : undefined };
       }),
     });
   }
