@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { runTask, Secrets } from '@quarrykit/ids-context';
 import { testContext } from '@quarrykit/ids-context/testing';
-import { getBytes, listObjects } from '@quarrykit/objectstore';
+import { getBytes, listObjects, localStore } from '@quarrykit/objectstore';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { documentOf, schemaOf } from './fixtures.js';
+import { documentOf, schemaOf, scratch } from './fixtures.js';
 
 const namespaces = ['common', 'private-acme', 'client-acme', 'private-rival'];
 const schemas = Object.fromEntries(
@@ -112,6 +112,41 @@ test('a task that fails publishes nothing, and its error is redacted', async () 
   expect(outcome).toMatchObject({ status: 'failed', result: { error: { message: 'half [redacted]' } } });
   expect(await keysIn(store, '')).toEqual(before);
 });
+
+test.for([
+  ['a long name', [], ['é'.repeat(128)]],
+  ['a file, then a folder', [], ['plots', 'plots/a.png']],
+  ['a folder, then a file', [], ['plots/a.png', 'plots']],
+  ["a folder on an earlier run's file", ['plots'], ['plots/a/b.png']],
+  ["a file on an earlier run's folder", ['plots/a.png'], ['plots']],
+])('%s fails the task before anything is published', async ([, earlier, names]) => {
+  const { store, input } = await open({ store: localStore(scratch()) });
+  const writeAll = (fileNames) => {
+    const main = (_, context) =>
+      Promise.all(
+        fileNames.map((fileName) => context.writeFile({ content: '', fileName, fileCategory: 'TMP' })),
+      );
+    return runTask({ main }, { store, ...input, orgSlug: 'acme' });
+  };
+  await writeAll(earlier);
+  expect((await writeAll(['first', ...names])).result.error.code).toBe('INVALID_PATH');
+  expect(await keysIn(store, 'acme/files/TMP')).toEqual(
+    earlier.map((name) => `acme/files/TMP/input/${name}`),
+  );
+});
+
+test.for([new Map([['a', 1]]), new Set([1]), Promise.resolve(1), new Float64Array(2), new Blob(['a'])])(
+  'a value that JSON would empty or bend is refused, also where the schema allows anything (%#)',
+  async (value) => {
+    const { context } = await open({ schemas: { 'common/open:v1.0.0': {} } });
+    const write = (item) =>
+      context.writeFile({ content: { a: [item] }, fileName: '0.json', fileCategory: 'IDS' });
+    await expect(write(value)).rejects.toThrow(`${value.constructor.name} at /a/0`);
+    expect(String((await context.readFile(await write(new Date(0)))).body)).toBe(
+      '{"a":["1970-01-01T00:00:00.000Z"]}',
+    );
+  },
+);
 
 test('attempts at one task publish once, even with other names and bytes each time', async () => {
   const { store, input } = await open();

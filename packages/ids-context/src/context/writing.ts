@@ -9,7 +9,7 @@ import { checkFileName, formatKey, OUTPUT_CATEGORIES, parseKey, type FileCategor
 import type { Lake } from '../lake/lake.js';
 import type { FilePointer, FileRecord } from '../lake/record.js';
 import type { IdsSchema } from '../schema/ids-schema.js';
-import { isObject, readJson, toJsonText } from '../schema/json.js';
+import { isObject, readJson, toDocumentText } from '../schema/json.js';
 import type { IdsLike, IdsReference } from '../schema/reference.js';
 import type { Context } from './context.js';
 import type { Scope } from './scope.js';
@@ -67,7 +67,7 @@ export function writing(
     { content, gzipCompressLevel }: Output,
     reference: IdsReference,
   ): Promise<Pick<FileRecord, 'bytes' | 'schema'>> {
-    const spelled = isContent(content) ? undefined : toJsonText(content);
+    const spelled = isContent(content) ? undefined : toDocumentText(content);
     const schema = await setting.schemaOf(reference);
     const { text, value } = isContent(content)
       ? await readJson(chunksOf(content), 'The IDS content')

@@ -16,6 +16,7 @@ import type { IdsSchema } from '../schema/ids-schema.js';
 import { merged, NO_ATTRIBUTES, type Attributes, type StoredLabel } from './attributes.js';
 import { decoded, gzipped } from './content.js';
 import { bookkeeping, parseKey } from './keys.js';
+import { OutputKeys } from './output-keys.js';
 import {
   referenceShape,
   type FilePointer,
@@ -43,12 +44,14 @@ export class Lake {
   readonly orgSlug: string;
   readonly held = new Map<string, FileRecord>();
   readonly #holdIn: string | undefined;
+  readonly #outputKeys: OutputKeys;
   readonly #call: { signal: AbortSignal | undefined };
 
   constructor({ store, orgSlug, signal, holdIn }: LakeOptions) {
     this.store = store;
     this.orgSlug = orgSlug;
     this.#holdIn = holdIn;
+    this.#outputKeys = new OutputKeys(store);
     this.#call = { signal };
   }
 
@@ -91,6 +94,7 @@ export class Lake {
   }
 
   async add(fields: NewRecord): Promise<FileRecord> {
+    await this.#outputKeys.reserve(fields.fileKey);
     const record = { ...fields, fileId: randomUUID() };
     if (this.#holdIn) this.held.set(record.fileId, record);
     else await this.publish([record]);

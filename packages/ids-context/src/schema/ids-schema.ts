@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { messageOf, QuarrykitError, type ObjectLocation } from '@quarrykit/objectstore';
 import { Ajv, type Options, type ValidateFunction } from 'ajv';
 import { datacubeViolations } from './datacubes.js';
-import { isObject, readJson, toJsonText, type JsonObject } from './json.js';
+import { isObject, readJson, toDocumentText, type JsonObject } from './json.js';
 import { IdsValidationError, violationOf, type Violation } from './violations.js';
 
 const draft07: Options = {
@@ -78,7 +78,7 @@ export class IdsSchema {
     const validate = this.compile();
     // Most documents pass as they are, and are spared the copy.
     if (validate(document)) return datacubeViolations(document);
-    const stored: unknown = JSON.parse(toJsonText(document));
+    const stored: unknown = JSON.parse(toDocumentText(document));
     const errors = validate(stored) ? [] : validate.errors!.map(violationOf);
     validate.errors = null;
     return errors.concat(datacubeViolations(stored));

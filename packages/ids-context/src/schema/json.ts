@@ -42,3 +42,26 @@ export function toJsonText(value: unknown): string {
     throw new QuarrykitError('INVALID_JSON', `The value has no JSON form: ${messageOf(cause)}.`, { cause });
   }
 }
+
+/** JSON would store a Map or a Promise as `{}`, and a typed array as an object, and say nothing. */
+function checkPlain(value: object, path: string): void {
+  if ('toJSON' in value) return;
+  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (kind !== 'Object' && kind !== 'Array') {
+    const advice = kind === 'Promise' ? 'Await it' : 'Give a plain object or array';
+    const message = `The document has a value of type ${kind} at ${path || '/'}, which JSON cannot hold. ${advice}.`;
+    throw new QuarrykitError('INVALID_JSON', message);
+  }
+  const visit = (item: unknown, key: string | number): void => {
+    if (typeof item === 'object' && item !== null) checkPlain(item, pointerTo(path, key));
+  };
+  if (Array.isArray(value)) value.forEach(visit);
+  else for (const [key, item] of Object.entries(value)) visit(item, key);
+}
+
+/** As `toJsonText`, but it refuses what would lose its content on the way. */
+export function toDocumentText(document: unknown): string {
+  const text = toJsonText(document);
+  if (typeof document === 'object' && document !== null) checkPlain(document, '');
+  return text;
+}
