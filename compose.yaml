@@ -47,7 +47,8 @@ services:
 
   worker:
     <<: *quarrykit
-    command: worker --store s3://quarrykit --metrics 0.0.0.0:9464
+    # These workers hold database credentials, so they run no task scripts.
+    command: worker --no-tasks --store s3://quarrykit --metrics 0.0.0.0:9464
     deploy: { replicas: 2 }
     # Longer than the worker's own 20 seconds of grace.
     stop_grace_period: 30s

@@ -8,7 +8,7 @@ export function credentialName(source: string): string | undefined {
 }
 
 /** A named credential is a whole URL, from the environment or else from a file in the secrets folder. */
-export async function readCredential(name: string): Promise<string> {
+export async function readCredential(name: string, env = process.env): Promise<string> {
   if (!/^[a-z\d][\w-]*$/i.test(name)) {
     throw new QuarrykitError(
       'INVALID_CREDENTIAL',
@@ -16,9 +16,9 @@ export async function readCredential(name: string): Promise<string> {
     );
   }
   const variable = `QUARRYKIT_CREDENTIAL_${name.toUpperCase().replaceAll('-', '_')}`;
-  const file = join(process.env.QUARRYKIT_SECRETS_DIR ?? '/run/secrets', name);
+  const file = join(env.QUARRYKIT_SECRETS_DIR ?? '/run/secrets', name);
   try {
-    return (process.env[variable] ?? (await readFile(file, 'utf8'))).trim();
+    return (env[variable] ?? (await readFile(file, 'utf8'))).trim();
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
     throw new QuarrykitError(

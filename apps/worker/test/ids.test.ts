@@ -38,7 +38,7 @@ const obedient = {
       const output = await context.writeFile({ content: order, fileName: crypto.randomUUID(), fileCategory: 'PROCESSED' });
       if (marker && existsSync(marker)) return output;
       if (marker) writeFileSync(marker, '');
-      console.log('key', context.pipelineConfig.key);
+      console.log('key', context.pipelineConfig.key, process.env.QUARRYKIT_CREDENTIAL_SHOP);
       if (order === 'throw') throw new Error('bad file');
       if (order === 'fatal') context.raiseFatalError('hopeless');
       if (order === 'exit') process.exit(3);
@@ -83,7 +83,11 @@ test('each bad file fails alone, and leaves no output, temporary file or secret'
     'in/.hidden': 'throw',
     'c.json': { key: { ssm: '/lab/key' } },
   });
-  const env = { TMPDIR: scratch(), QUARRYKIT_CREDENTIAL_LAB_KEY: 'hunter2' };
+  const env = {
+    TMPDIR: scratch(),
+    QUARRYKIT_CREDENTIAL_LAB_KEY: 'hunter2',
+    QUARRYKIT_CREDENTIAL_SHOP: 'other',
+  };
   const { code, stdout, stderr } = await quarrykit(
     ['ids', 'run', 'task', 'in', 'missing', '--config', 'c.json', '--timeout', '8', '--json'],
     { cwd, env },
@@ -103,7 +107,7 @@ test('each bad file fails alone, and leaves no output, temporary file or secret'
     },
     ...{ 'in/throw': 'bad file', missing: 'NOT_FOUND', 'in/fine': 'completed', 'in/other/fine': 'completed' },
   });
-  expect(stderr).toContain('key [redacted]');
+  expect(stderr).toContain('key [redacted] undefined');
   expect(stderr).toContain('8 inputs: 2 done, 6 failed.');
   expect(await outputsIn(join(cwd, 'quarrykit-data'))).toEqual(['fine', 'fine']);
   expect(readdirSync(join(cwd, 'quarrykit-data/_ids/v1/bytes'))).toHaveLength(3);

@@ -48,7 +48,7 @@ async function start(service: Service, body: z.infer<typeof startRequest>): Prom
   }
 }
 
-/** Others may share the namespace, so a workflow on another task queue is not found. */
+/** Others may share the namespace, so a workflow on another task queue is not found, and nor is a task of `ids run`. */
 async function find(
   { client, taskQueue }: Service,
   workflowId: string,
@@ -58,7 +58,7 @@ async function find(
   if (runId !== undefined && !z.guid().safeParse(runId).success) return undefined;
   await checkTemporal(client);
   const run = await describeExtraction(client, { workflowId, runId });
-  return run?.taskQueue === taskQueue ? run : undefined;
+  return run?.taskQueue === taskQueue && run.type !== 'idsTask' ? run : undefined;
 }
 
 function endOf({ client }: Service, run: WorkflowExecutionDescription): Promise<object> | undefined {

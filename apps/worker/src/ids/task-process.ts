@@ -15,9 +15,16 @@ import { readCredential } from '../credentials.js';
 import { addInput } from './inputs.js';
 import type { Job, Report } from './job.js';
 
+// A script that prints its environment, or hands it to a program, must not give away the worker's secrets.
+const env = { ...process.env };
+for (const name of Object.keys(env)) {
+  if (/^(QUARRYKIT_(CREDENTIAL_|SECRET_KEY|API_TOKEN|UPSTREAM_)|TEMPORAL_API_KEY)/.test(name))
+    Reflect.deleteProperty(process.env, name);
+}
+
 /** The secret at `/lab/api-key` is the credential `lab-api-key`. */
 const secrets = new Secrets((path) =>
-  readCredential(path.replace(/^\//, '').replace(/[/.]/g, '-')).catch((error: unknown) => {
+  readCredential(path.replace(/^\//, '').replace(/[/.]/g, '-'), env).catch((error: unknown) => {
     if (hasCode(error, 'CREDENTIAL_NOT_FOUND')) return undefined;
     throw error;
   }),

@@ -61,7 +61,7 @@ export function addExtractionCommands(program: Command): void {
     .action(lazily(() => import('../commands/extract.js')));
 
   onTemporal(program.command('worker'), usualTemporal)
-    .description('run extractions for a Temporal server')
+    .description('run extractions and task scripts for a Temporal server')
     .option(...storeOption)
     .option(...uploadOption)
     .option(...connectorOption)

@@ -3,7 +3,7 @@ import { getActivities } from '@quarrykit/sql-extraction/activities';
 import { loadConnectors } from '../connectors.js';
 import { resolveCredential } from '../stored-credentials.js';
 import { openUpstream, upstreamOptions } from '../upstream.js';
-import { idsActivities } from './ids-activities.js';
+import { idsActivities, noIdsActivities } from './ids-activities.js';
 
 export interface ActivityOptions {
   /** Whether to run the task scripts that `ids run` sends. */
@@ -15,7 +15,7 @@ export interface ActivityOptions {
 /** The activities of this deployment, by name. Add your own here, and the workflows that call them to `workflows.ts`. */
 export async function createActivities(store: ObjectStore, options: ActivityOptions): Promise<object> {
   return {
-    ...(options.tasks && idsActivities(store)),
+    ...(options.tasks ? idsActivities(store) : noIdsActivities),
     ...getActivities({
       store,
       upstream: openUpstream(options.uploadTo),

@@ -23,6 +23,15 @@ const IDLE_MS = 2000;
 /** Temporal refuses a payload of 2 MB. */
 const MAX_OUTCOME_CHARACTERS = 500_000;
 
+/** For a worker that was started with `--no-tasks`. */
+export const noIdsActivities: IdsActivities = {
+  runIdsTask() {
+    const message =
+      'The worker runs no task scripts (--no-tasks). Give ids run the --task-queue of one that does.';
+    throw ApplicationFailure.create({ message, type: 'TASKS_REFUSED' });
+  },
+};
+
 export function idsActivities(store: ObjectStore): IdsActivities {
   const installed = new Map<string, Installation>();
 

@@ -2,8 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { freePort, programPath, startPostgres, startTemporal } from '@quarrykit/test-servers';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { quarrykit } from '../quarrykit.js';
 import { blockFetch, createShop, filesIn, password, secretKey, startService } from './deployment.js';
 
 const [postgres, temporal] = await Promise.all([startPostgres(), startTemporal()]);
@@ -40,7 +42,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit serve', () => {
     const place = ['--temporal', temporal.address, '--store', store];
     [server, worker] = await Promise.all([
       startService(['serve', ...place, '--port', '0', '--sqlite-folder', shared], env),
-      startService(['worker', ...place], env),
+      startService(['worker', ...place, '--no-tasks'], env),
     ]);
     return () => Promise.all([server.stop(), worker.stop()]);
   });
@@ -63,6 +65,20 @@ describe.skipIf(!postgres || !temporal)('quarrykit serve', () => {
       },
       { timeout: 60_000, interval: 200 },
     );
+
+  test('a caller can neither start, see nor stop a task, and a worker with --no-tasks runs none', async () => {
+    const example = fileURLToPath(new URL('../../../../examples/plate-reader', import.meta.url));
+    const place = ['--temporal', temporal.address, '--store', store];
+    const { code, stderr } = await quarrykit(['ids', 'run', example, join(example, 'samples'), ...place]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('runs no task scripts')]);
+    const task = `${/Run (\S+) goes/.exec(stderr)[1]}-0`;
+    expect((await call(`status/${task}/latest`)).data.status).toBe('NOT_FOUND');
+    expect((await call(`stop/${task}/latest`, {})).code).toBe(404);
+    for (const key of ['workflowType', 'workflow_type', 'script']) {
+      for (const route of ['start', 'config/task'])
+        expect((await call(route, { credential_guid: 'named', [key]: 'idsTask' })).code).toBe(422);
+    }
+  });
 
   test('listens on loopback, and wants the token on every route that it describes but the probes', async () => {
     expect(addressOf(server)).toMatch(/^http:\/\/127\.0\.0\.1:/);
