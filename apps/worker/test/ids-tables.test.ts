@@ -86,6 +86,11 @@ test.for([
   [schemaOf(), documentOf({ keywords: 1 }), 'a.json does not match'],
   [schemaOf({ more: { Operator_Name: text } }), documentOf(), 'both flatten to operator_name'],
   [schemaOf({ more: { id: { type: 'integer' } } }), documentOf({ id: 2 ** 60 }), /a\.json.*id/],
+  [
+    schemaOf({ more: { ids: array({ type: 'integer' }) } }),
+    documentOf({ ids: [1, 2 ** 60] }),
+    'a.json: /ids/* is past',
+  ],
 ])('trouble publishes no table (%#)', async ([schema, data, message]) => {
   const path = scratch();
   const documents = [entry(schemaOf(), documentOf()), entry(schema, data)];

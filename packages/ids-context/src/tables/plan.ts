@@ -68,6 +68,10 @@ function columnFor(node: SchemaNode | undefined): { type: DataType; convert: Get
   const item = node?.type === 'array' && PRIMITIVES[node.items?.type ?? ''];
   const type = item ? new List(new Field('item', item, true)) : PRIMITIVES[node?.type ?? ''];
   if (node?.type === 'integer') return { type: type!, convert: (value) => exactInteger(node, value) };
+  if (item && node.items?.type === 'integer') {
+    const { convert } = columnFor(node.items);
+    return { type: type!, convert: (list) => (list as unknown[] | null | undefined)?.map(convert) };
+  }
   return type ? { type, convert: itself } : { type: text, convert: asJson };
 }
 
