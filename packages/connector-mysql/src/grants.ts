@@ -37,9 +37,9 @@ function parse(line: string): Grant[] {
 }
 
 function isLike(name: string, pattern: string): boolean {
-  const source = pattern.replace(/\\?./gsu, (part) => {
+  const source = pattern.replace(/\\?(.)/gsu, (part, character: string) => {
     if (part === '%' || part === '_') return part === '%' ? '.*' : '.';
-    return `\\u{${[...part].at(-1)!.codePointAt(0)!.toString(16)}}`;
+    return `\\u{${character.codePointAt(0)!.toString(16)}}`;
   });
   return new RegExp(`^${source}$`, 'su').test(name);
 }
