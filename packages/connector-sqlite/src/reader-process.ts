@@ -44,11 +44,17 @@ function open(path: string): (request: Request) => Reply {
   const firstRow = (sql: string, parameters: unknown[] = []): unknown[] =>
     database.prepare(sql).raw().all(parameters)[0] as unknown[];
   database.exec('begin');
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  try {
+    firstRow('select 1 from sqlite_master limit 1');
+  } catch (error) {
+    if (!/^malformed database schema /.test((error as Error).message)) throw error;
+    // One statement in a later SQLite's syntax would fail the whole file. This passes over it, and writes nothing.
+    database.exec('pragma writable_schema = on');
+  }
+  const decoder = new TextDecoder(firstRow('pragma encoding')[0] as string);
 
   // Results leave the driver as bytes of JSON: it is slow for each row, and aborts on text that is not UTF-8.
   const run = ({ sql, parameters }: Request): Reply => {
-    decoder ??= new TextDecoder(firstRow('pragma encoding')[0] as string);
     const names = database
       .prepare(sql)
       .columns()

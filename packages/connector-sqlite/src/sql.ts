@@ -19,8 +19,10 @@ export const rowCounts = `select tbl as name, max(cast(stat as integer)) as coun
 // The queries below take the first and the last id of a range of relations.
 const inRange = `(select rowid as id, * from sqlite_master where rowid between ? and ? and ${isRelation}) m`;
 
+// Null for a relation that SQLite passed over.
 const primaryKey = `
-  select json_group_array(name order by pk) from temp.pragma_table_info(m.name) where pk > 0`;
+  select json_group_array(name order by pk) filter (where pk > 0) from temp.pragma_table_info(m.name)
+  having count(*) > 0`;
 
 // An index that is partial, or has an expression in it, makes no set of columns unique.
 const uniqueKeys = `
@@ -52,7 +54,7 @@ export const keys = `
   select m.id,
          (${primaryKey}) as primary_key,
          (${uniqueKeys}) as unique_keys,
-         (${foreignKeys}) as foreign_keys
+         iif(m.sql like '%references%', (${foreignKeys}), '[]') as foreign_keys
   from ${inRange}`;
 
 /** The statements that say more than the pragmas do. A table's can only add the names of its keys. */

@@ -10,7 +10,7 @@ type TableRow = RawRow<'table'>;
 /** Each but the id is a JSON list. */
 interface Keys {
   readonly id: number;
-  readonly primary_key: string;
+  readonly primary_key: string | null;
   readonly unique_keys: string;
   readonly foreign_keys: string;
 }
@@ -18,8 +18,8 @@ interface Keys {
 /** Gives a table's name as it was declared, or undefined when there is no such table. */
 type Resolve = (spelling: string) => string | undefined;
 
-function listIn<T>(json = '[]'): T[] | null {
-  return json === '[]' ? null : (JSON.parse(json) as T[]);
+function listIn<T>(json: string | null | undefined): T[] | null {
+  return !json || json === '[]' ? null : (JSON.parse(json) as T[]);
 }
 
 /** Gives keys their own names, which only the statement has, and those of their targets as declared. */
@@ -80,7 +80,9 @@ export async function* tables(session: SqliteSession): AsyncGenerator<TableRow[]
       const [keys, statement, fault] = [keysById.get(id), statements.get(id), faults.get(id)];
       const inputs = type === 'VIEW' ? await inputsOf(statement!, resolve) : null;
       const foreignKeys = listIn<ForeignKey>(keys?.foreign_keys);
+      const isUnparsed = keys?.primary_key === null;
       const warnings = [
+        isUnparsed && 'Its statement is damaged or needs a later SQLite, so its columns are left out.',
         fault &&
           (type === 'TABLE' ? `Its keys cannot be read (${fault}).` : await warningFor(fault, statement)),
         inputs === undefined && 'Its definition could not be parsed, so its lineage has no inputs.',
@@ -91,7 +93,7 @@ export async function* tables(session: SqliteSession): AsyncGenerator<TableRow[]
         table_name: name,
         table_type: type,
         row_count: counts.get(name),
-        has_columns: !fault,
+        has_columns: !fault && !isUnparsed,
         view_definition: type === 'TABLE' ? null : statement,
         view_inputs: inputs,
         primary_key: listIn<string>(keys?.primary_key),

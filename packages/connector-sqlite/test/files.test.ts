@@ -33,6 +33,20 @@ describe.skipIf(!sqlite3)('a file', () => {
     expect([readFileSync(path), beside(path)]).toEqual([bytes, ['a.db']]);
   });
 
+  test('from a later SQLite loses only the columns of what cannot be parsed, and says so', async () => {
+    const { paths, summary } = await crawl(
+      written(`
+        create table later (n default 1_000 unique); create table plain (n);
+        create trigger guard before insert on plain begin select raise(abort, 'no ' || new.n); end;`),
+    );
+    expect(['Table', 'Column'].flatMap(paths)).toEqual([
+      'a.db/main/later',
+      'a.db/main/plain',
+      'a.db/main/plain/n',
+    ]);
+    expect(summary.warnings).toEqual([expect.stringMatching(/^a.db.main.later: .*later SQLite/)]);
+  });
+
   test('of no bytes is an empty database, as it is to SQLite', async () => {
     const path = freshPath();
     writeFileSync(path, '');
