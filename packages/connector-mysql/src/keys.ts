@@ -34,6 +34,12 @@ export async function readKeys(session: MysqlSession, schema: string): Promise<(
   const unique = await byTable(sql.uniqueIndexes);
   const foreign = await byTable<ForeignKeyColumn>(sql.foreignKeys);
 
+  // A key that was made before its target keeps the case in which it spelt the target's columns.
+  const targetOf = ({ targetSchema, targetTable, targetColumn }: ForeignKeyColumn): string =>
+    (targetSchema === schema ? unique.get(targetTable) : undefined)?.find(
+      ({ columnName }) => columnName?.toLowerCase() === targetColumn.toLowerCase(),
+    )?.columnName ?? targetColumn;
+
   return (table) => {
     const indexes = keysIn(unique.get(table)).filter(([, columns]) =>
       columns.every(({ columnName }) => columnName),
@@ -45,7 +51,7 @@ export async function readKeys(session: MysqlSession, schema: string): Promise<(
       columns: namesOf(columns),
       target_schema: columns[0]!.targetSchema,
       target_table: columns[0]!.targetTable,
-      target_columns: columns.map(({ targetColumn }) => targetColumn),
+      target_columns: columns.map(targetOf),
     }));
     return {
       primary_key: primary ? namesOf(primary[1]) : null,

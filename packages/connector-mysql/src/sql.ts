@@ -32,6 +32,9 @@ export const tables = `
   from information_schema.tables
   where table_schema = ?`;
 
+export const comments = `
+  select table_name as name, table_comment as comment from information_schema.tables where table_schema = ?`;
+
 // Unlike table_constraints, this and key_column_usage are open to an account that may only select.
 export const uniqueIndexes = `
   select table_name as owner, index_name as name, seq_in_index as position, column_name as columnName

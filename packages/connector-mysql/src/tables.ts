@@ -33,8 +33,17 @@ function storageOf({ comment, engine, rowCount, size }: Table): Partial<RawRow<'
   return { remarks: comment || null, row_count: rowCount, size_bytes: size === null ? null : Number(size) };
 }
 
-export async function* tables(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'table'>[]> {
+/** When MySQL cannot size a table, it gives the error as a comment, and even as the next table's. */
+async function listTables(session: MysqlSession, schema: string): Promise<Table[]> {
   const all = await rowsOf<Table>(session.query(sql.tables, [schema]));
+  if (session.isMariadb || all.every((table) => isView(table) || Number(table.size) > 0)) return all;
+  const rows = await rowsOf<Pick<Table, 'name' | 'comment'>>(session.query(sql.comments, [schema]));
+  const comments = new Map(rows.map(({ name, comment }) => [name, comment]));
+  return all.map((table) => ({ ...table, comment: comments.get(table.name) ?? null }));
+}
+
+export async function* tables(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'table'>[]> {
+  const all = await listTables(session, schema);
   if (all.length === 0) return;
   all.sort((a, b) => (a.name < b.name ? -1 : 1));
   const keysOf = await readKeys(session, schema);

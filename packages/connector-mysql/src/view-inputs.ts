@@ -11,25 +11,30 @@ const operators = new Map([
   ['MOD', '%'],
   ['!', ' not '],
 ]);
+const locking = /(`(?:[^`]|``)*`|'(?:[^'\\]|''|\\.)*')| lock in share mode/gs;
 const compoundUnit = /^(year|day|hour|minute|second)_(month|hour|minute|second|microsecond)$/;
 
 /**
- * Replaces each call that has no subquery in it, and so reads no table, with `f(x)`. Most of the syntax that is
- * MariaDB's own, such as `cast(a as char charset latin1)`, is inside calls.
+ * Replaces each call with one that has only its subqueries, as nothing else in it reads a table. Most of the syntax
+ * that is MariaDB's own, such as `cast(a as char charset latin1)`, is inside calls.
  */
 function withoutCalls(definition: string): string {
   const output: string[] = [];
-  const open: { start: number; hasQuery: boolean }[] = [];
-  for (const [text] of definition.matchAll(token)) {
+  const open: { start: number; queries: string[] }[] = [];
+  for (const [text] of definition.replace(locking, '$1').matchAll(token)) {
     output.push(operators.get(text) ?? text.replace(compoundUnit, '$1'));
-    if (text.endsWith('(')) open.push({ start: output.length - 1, hasQuery: false });
-    else if (text === 'select') for (const group of open) group.hasQuery = true;
+    if (text.endsWith('(')) open.push({ start: output.length - 1, queries: [] });
     const group = text === ')' ? open.pop() : undefined;
-    if (!group || group.hasQuery) continue;
+    if (!group) continue;
     const [opening, first] = [output[group.start], output[group.start + 1]];
-    if (first === 'match' || (opening !== '(' && opening !== 'on(')) {
-      output.splice(group.start, Infinity, opening === 'on(' ? 'on(x)' : ' f(x)');
+    if (first === 'select' || first === 'with') {
+      open.at(-1)?.queries.push(`(${output.slice(group.start + 1).join('')}`);
+      continue;
     }
+    open.at(-1)?.queries.push(...group.queries);
+    if (opening === '(' && first !== 'match') continue;
+    const call = `f(${['x', ...group.queries].join()})`;
+    output.splice(group.start, Infinity, opening === 'on(' ? `on(${call})` : ` ${call}`);
   }
   return output.join('');
 }

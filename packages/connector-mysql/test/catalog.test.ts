@@ -157,6 +157,25 @@ for (const flavour of ['mariadb', 'mysql']) {
       expect(catalog.summary.warnings).toEqual([expect.stringMatching(/^def.Rental.orphan: .*no columns/)]);
     });
 
+    test('an error is no comment, a key finds a target made later, and calls may hold queries', async () => {
+      server.sql(`
+        create database aged; use aged; set foreign_key_checks = 0;
+        create table a_merge (n int) engine = merge union = (nowhere);
+        create table b_next (n int, foreign key (n) references later (ID)) comment 'Its own';
+        create table later (id int primary key);
+        create view v as select cast((select max(id) from later) as char charset latin1) as n
+          from b_next lock in share mode`);
+      const { at, target } = await crawl(server.url('aged'));
+      server.sql('drop database aged');
+      const [merge, next] = ['a_merge', 'b_next'].map((name) => at(`def/aged/${name}`).attributes);
+      expect([merge.description, next.description]).toEqual([undefined, 'Its own']);
+      expect(target(at('def/aged/b_next/n').attributes.foreignKeyFrom)).toBe('def/aged/later/id');
+      expect(at('def/aged/_processes_/v').attributes.inputs.map(target)).toEqual([
+        'def/aged/b_next',
+        'def/aged/later',
+      ]);
+    });
+
     test('routines are whole, and may share a name with each other or a table', () => {
       expect(attributes('_procedures_/restock')).toMatchObject({
         description: 'Counts copies',
