@@ -1,10 +1,13 @@
 import { castBatch, DataframeType, sameSchema, type Scan } from '@quarrykit/io-core';
 import { isQuarrykitError, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { type DataType, RecordBatch, type Schema, Table, tableFromIPC, tableToIPC } from 'apache-arrow';
-import type { DataFrame, pl as Polars } from 'nodejs-polars';
+import type { DataFrame, LazyDataFrame, pl as Polars } from 'nodejs-polars';
 import { checkTimes, hasTimes, heldSchema } from './types.js';
 
 const BATCH_ROWS = 100_000;
+
+const isLazy = (value: unknown): value is LazyDataFrame =>
+  typeof (value as Partial<LazyDataFrame> | null | undefined)?.collectSync === 'function';
 
 const toArrow = (frame: DataFrame): Table => tableFromIPC(frame.writeIPCStream());
 
@@ -54,7 +57,8 @@ function convert(pl: typeof Polars, { schema: given, batches }: Table): DataFram
 /** The backend: give it as `dataframeType`, or to `open`. Polars is loaded on first use. */
 export const polars: DataframeType<DataFrame> = {
   name: 'polars',
-  is: (value): value is DataFrame => Object.prototype.toString.call(value) === '[object DataFrame]',
+  is: (value): value is DataFrame =>
+    Object.prototype.toString.call(value) === '[object DataFrame]' || isLazy(value),
 
   async from(scan) {
     const { pl } = await import('nodejs-polars');
@@ -71,7 +75,8 @@ export const polars: DataframeType<DataFrame> = {
     }
   },
 
-  *toBatches(frame) {
+  *toBatches(given) {
+    const frame = isLazy(given) ? given.collectSync() : given;
     // Not `height`, which gives the column of that name if there is one.
     for (let start = 0, count = BATCH_ROWS; count === BATCH_ROWS; start += BATCH_ROWS) {
       const table = toArrow(frame.slice(start, BATCH_ROWS));

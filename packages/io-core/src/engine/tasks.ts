@@ -5,7 +5,13 @@ import type { DataFrameTransformerEngine } from './engine.js';
 import { type DataFrameLiteral, isDataFrameLiteral } from './literal.js';
 
 /** What a task may return as a table: a frame, an Arrow table, or the shapes of DuckDB's and Polars's frames. */
-type AnyTable = DataFrame | Table | AsyncIterable<unknown> | { readonly height: number; lazy(): unknown };
+type AnyTable = DataFrame | Table | AsyncIterable<unknown> | { lazy(): unknown } | { collectSync(): unknown };
+
+/** Those shapes, so that a frame whose backend is not registered is an error, and never part of a payload. */
+const hasTableShape = (value: object): boolean =>
+  [Symbol.asyncIterator, 'lazy', 'collectSync'].some(
+    (name) => typeof Reflect.get(value, name) === 'function',
+  );
 
 /** A value as a workflow sees it: each of the `Frames` in it is a literal. */
 export type WithLiterals<T, Frames = AnyTable> = T extends Frames
@@ -56,7 +62,7 @@ export function dataFrameTasks<Tasks extends Record<string, Task>>(
   { signal, mapError = (error) => error }: TaskOptions = {},
 ): DataFrameTasks<Tasks> {
   const isTable = (value: object): boolean =>
-    isDataFrame(value) || (!Array.isArray(value) && engine.isTable(value));
+    isDataFrame(value) || hasTableShape(value) || (!Array.isArray(value) && engine.isTable(value));
   const run = async (task: Task, args: unknown[]): Promise<unknown> => {
     try {
       const inputs = await replaceFrames(args, isDataFrameLiteral, (it) =>
