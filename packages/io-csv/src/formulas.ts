@@ -9,5 +9,6 @@ const isFormula = (text: string): boolean => STARTS_FORMULA.test(text) && !HARML
 
 export const escapeFormula = (text: string): string => (isFormula(text) ? `'${text}` : text);
 
+/** Also undoes `="007"`, with which other programs keep a spreadsheet from dropping digits. */
 export const unescapeFormula = (text: string): string =>
-  text.startsWith("'") && isFormula(text) ? text.slice(1) : text;
+  text.startsWith("'") && isFormula(text) ? text.slice(1) : (/^="(\d+)"$/.exec(text)?.[1] ?? text);

@@ -40,7 +40,12 @@ export interface CsvReadOptions extends Dialect {
 
 export type CsvOptions = CsvReadOptions & CsvWriteOptions;
 
-export type Settings = CsvReadOptions & DecodeOptions;
+export interface Settings extends CsvReadOptions, DecodeOptions {
+  /** The delimiter that the format's name promises, where no option states one. */
+  readonly usualDelimiter?: string;
+  /** Whether the columns declared as numbers were written as numbers, so that any mark in them is the decimal one. */
+  readonly hasPlainNumbers?: boolean;
+}
 
 export function checkOptions(options: CsvOptions): void {
   const { delimiter, encoding } = options;

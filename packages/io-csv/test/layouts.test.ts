@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { FileReader } from '@quarrykit/io-core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { read } from './files.js';
+import { tsv } from '../dist/index.js';
+import { newPath, read } from './files.js';
 
 const clean = 'id,name,amount\n1,"Lee, Ann",1234.5\n2,Bö,-0.25\n';
 const rows = [
@@ -33,6 +36,7 @@ test.for(
     'a title': `Sales of 5" disks\n${clean}`,
     'a title with a comma': `Sales, Q1\n\n${german}`,
     'a padded title and notes': `Sales,,\nExported,2024-01-31,\n,,\n${clean}`,
+    'a comment as wide as the table': `# by me, today, here\n${clean}`,
     comments: `# made by a tool\n# v1.2\n${clean}`,
   }),
 )('reads a file with %s like a clean one', async ([, content]) => {
@@ -85,7 +89,27 @@ test.for([
 
 test.for([
   ['a short row', `${clean}3,Cy`, /line 4: it has 2 of 3 cells/, { footerRows: 1 }],
-  ['totals', `${clean}Total,,1234.25\n`, /line 4: the row "Total"/, { footerRows: 1 }],
+  ['totals', `${clean}Total,,1234.25\n`, /line 4: the row "Total, 1234.25"/, { footerRows: 1 }],
+  [
+    'totals above other rows',
+    `${clean}Q1 total,,$1234\nMean,,617\n`,
+    /line 4: .*totals.*to 2 /,
+    { footerRows: 2 },
+  ],
+  [
+    'totals above a note',
+    `${clean}Total,,1234.25\n,,\nSource: us,,\n`,
+    /line 4: .*totals.*to 2 /,
+    { footerRows: 2 },
+  ],
+  ['padded notes', `${clean}Not final,,\nAsk Ann,,\n`, /line 4: .*a note.*to 2 /, { footerRows: 2 }],
+  ['a rule below the header', clean.replace('\n', '\n--,----,------\n'), /line 2/, { skipRows: 1 }],
+  [
+    'a title as wide as the table',
+    `Sales,,Page one\n${clean}`,
+    /line 2: .*headerLine to 2/,
+    { headerLine: 2 },
+  ],
   ['units', clean.replace('\n', '\n,,EUR\n'), /line 2: .*units/, { skipRows: 1 }],
   [
     'no header',
@@ -102,16 +126,54 @@ test.for([
 });
 
 test.for([
-  ['a,b\n"x\ny",1\n2,3,4\n5,6\n', /line 4: it has 3 cells, but there are 2/],
+  ['a,b\n"x\ny",1\n2,3,4\n5,6\n', /line 4: it has 3 cells, but the header has 2/],
   ['a,b\n1,2\n3,"x\n4,5\n', /line 3: a quote is never closed/],
   ['a,b\n1,2\n3,"x"y"\n', /line 3: a quote ends in the middle/],
   ['name\nLee, Ann\nRoe, Bo\n', /line 1: "name" may be a title/],
   ['People,\nname,city\nAnn,Oslo\n', /line 1: "People" may be a title/],
   [clean + clean, /line 4: .*second header/],
+  [`${clean}${'3,Cy,1\n'.repeat(400)}\ufeff${clean}`, /line 404: .*second header/],
+  ['name,city\r\nAnn,Oslo\r\nname,city\r\nBo,Rome\r\n', /line 3: .*second header/],
+  ['name,,\nAnn,x,y\nBo,z,w\n', /line 1: "name" may be a title/],
+  ['Sales, Q1\nname,total\nAnn,1\nBo,2\nCy,4\n', /line 2: .*header below a title/],
+  ['Sales\n\namount\n1\n2\n', /line 3: .*header below a title/],
+  ['name,weight\n,kilograms\nAnn,2\n', /line 2: .*units/],
+  ['name,n\nA,1\nB,2\nC,4\n,7\n', /line 5: .*totals/],
+  ['name,n\nA,1\nB,2\nSubtotal,3\nC,4\nSubtotal,4\n', /line 6: .*totals/],
+  ['name,n\nA,1\n,\nMade on 2024-01-31,\n', /line 4: .*a note/],
+  [Buffer.from('PK\x03\x04\xff', 'latin1'), /a workbook/],
   ['1,2,3\n4,5,6\n', /looks like data/],
   ['a,b\nr1,1,2\nr2,3,4\n', /line 2: it has 3 cells/],
 ])('refuses %j', async ([content, message]) => {
   await expect(read(content)).rejects.toThrow(message);
+});
+
+test.for([
+  'company,n\nShell,5\nTotalEnergies,5\n',
+  'key,value\nhost,localhost\nport,80\ntries,3\nwait,5\n',
+  'sample,a,b\nA,<0.1,<0.5\nB,1,2\nC,3,4\nD,5,6\n',
+  'sample,a,b\nA,#DIV/0!,n.d.\nB,1,2\nC,3,4\nD,5,6\n',
+  'item,price\nA,$5\nB,1\nC,3\n',
+  'name,phone\nAnn Lee,1\nBo Roe,2\nCy Poe,\n',
+  'name,n\nA,1\nB,2\nC,4\n,8\n',
+])('takes every row of %j as data', async (content) => {
+  expect(await read(content)).toEqual(await read(content, { headerLine: 1, footerRows: 0 }));
+});
+
+test('reads the marks that Windows-1252 has beyond Latin-1', async () => {
+  expect(await read(Buffer.from('a\n\x80\x93\n', 'latin1'), { encoding: 'windows-1252' })).toEqual([
+    { a: '€“' },
+  ]);
+});
+
+test('a .tsv file without tabs is not taken for one column', async () => {
+  const path = newPath('.tsv');
+  const readTsv = (content) => {
+    writeFileSync(path, content);
+    return new FileReader(tsv, { path }).read();
+  };
+  await expect(readTsv('a,b\n1,2\n')).rejects.toThrow(/no tabs, but has ","/);
+  expect(await readTsv('name\nLee, Ann\n')).toEqual([{ name: 'Lee, Ann' }]);
 });
 
 test('counts lines and joins rows across blocks', async () => {

@@ -38,6 +38,14 @@ test.for([
     ['\u22121.5', '2.50-', '１２'],
     [-1.5, -2.5, 12],
   ],
+  [
+    ['1 234', '+3', '(12)', '0.5'],
+    [1234, 3, -12, 0.5],
+  ],
+  [
+    ['="007"', '="x"'],
+    ['007', '="x"'],
+  ],
 ])('reads %j as values', async ([cells, values]) => {
   expect(await column(cells)).toEqual(values);
 });
@@ -53,7 +61,7 @@ test.for(
     '1e999',
     'n/a',
   ]
-    .concat('2024-01-31', '1,2', '192.168.100.200', '555 123', 'true', '1.', '0x10')
+    .concat('2024-01-31', '1,2', '192.168.100.200', '555 123', 'true', '1.', '0x10', '(12)')
     .map((cell) => [cell]),
 )('leaves a column with %j as typed', async ([cell]) => {
   expect(await column(['10', cell])).toEqual(['10', cell]);
@@ -63,6 +71,9 @@ test('takes the decimal mark from the file, and asks where nothing shows it', as
   expect(await read('n;price\n1.234;2,5\n', { columns: ['n'] })).toEqual([{ n: 1234 }]);
   expect(await column(['1,234', '0,5'], ';')).toEqual([1.234, 0.5]);
   await expect(column(['5', '1.234'], ';')).rejects.toThrow(/line 3: 1\.234 in the column "v".*decimal/);
+  await expect(column(['2.500', '12'], '\t')).rejects.toThrow(/could be a fraction/);
+  expect(await column(['2.500', '12.000'], '\t')).toEqual([2.5, 12]);
+  await expect(read('a,b\n"1,5",1.234\n')).rejects.toThrow(/could be a fraction/);
   await expect(column(['1,234'])).rejects.toThrow(/could be a fraction/);
   expect(await column(['1,234', '1,5'], ',', { decimal: ',' })).toEqual([1.234, 1.5]);
 });
@@ -141,6 +152,28 @@ test('any text comes back as it was written', async () => {
     expect(await read(await written(rows, { schema }), { schema })).toEqual(rows);
   });
   await fc.assert(property, { seed: 6, numRuns: 150 });
+});
+
+test.for([
+  [
+    [
+      { name: 'A', n: 1 },
+      { name: 'B', n: 2 },
+      { name: 'Total', n: 3 },
+    ],
+  ],
+  [
+    [
+      { a: 'a', b: 'b' },
+      { a: null, b: null },
+      { a: 'x', b: 'y' },
+    ],
+  ],
+  [[{ 260: 1, 280: 2 }]],
+])("a writer's folder has no title, gap or footer: %j", async ([rows]) => {
+  const path = newPath();
+  await CsvFileWriter.use({ path }, (writer) => writer.write(rows));
+  expect(await readPath(path)).toEqual(rows);
 });
 
 test('a writer whose columns widen rewrites its earlier files', async () => {

@@ -22,6 +22,7 @@ import {
   isStoreProtocol,
   literalOf,
   protocolOf,
+  redeclared,
   type Reference,
 } from './literal.js';
 import { readDecoded, readValue } from './readings.js';
@@ -111,7 +112,7 @@ export class DataFrameTransformerEngine {
   /** `columns` declares what the consumer needs, in place of the literal's own. There is no I/O. */
   fromLiteral(literal: DataFrameLiteral, { columns }: Pick<FrameOptions, 'columns'> = {}): DataFrame {
     checkLiteral(literal);
-    return this.#frame(columns ? { ...literal, columns: columnsOf(columns), rowCount: undefined } : literal);
+    return this.#frame(columns ? redeclared(literal, columnsOf(columns)) : literal);
   }
 
   /**
@@ -129,7 +130,7 @@ export class DataFrameTransformerEngine {
     if (!('value' in content)) {
       format = await this.#formatOf(content, signal);
       const isSame = (asked.format ?? format) === format && (asked.uri ?? content.uri) === content.uri;
-      const rowCount = asked.columns ? undefined : content.rowCount;
+      const { rowCount } = asked.columns ? redeclared(content, asked.columns) : content;
       if (isSame && !selection)
         return literalOf(await this.#share({ ...content, ...asked, format, rowCount }, signal));
     }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { Column } from './columns.js';
 
@@ -29,6 +30,13 @@ export function literalOf({ uri, format, columns, rowCount, hash }: Reference): 
   }
   const known = Object.entries({ format, columns, rowCount, hash }).filter(([, it]) => it !== undefined);
   return { kind: 'quarrykit.dataframe', version: 1, uri, ...Object.fromEntries(known) };
+}
+
+/** A row count vouches that the data has the columns beside it, so it stays only with some of those. */
+export function redeclared(reference: Reference, columns: readonly Column[]): Reference {
+  const known = new Map(reference.columns?.map(({ name, type }) => [name, type]));
+  const isSubset = columns.every(({ name, type }) => isDeepStrictEqual(known.get(name), type));
+  return { ...reference, columns, rowCount: isSubset ? reference.rowCount : undefined };
 }
 
 export function checkLiteral(literal: unknown): asserts literal is DataFrameLiteral {

@@ -20,7 +20,7 @@ import { HeadStart } from './head-start.js';
 import { DEFAULT_BATCH_ROWS, type ReaderOptions } from './options.js';
 import { PartitionColumns } from './partition-columns.js';
 import { Selection } from './selection.js';
-import type { DataFile, Snapshot } from './snapshot.js';
+import { type DataFile, isOwn, type Snapshot } from './snapshot.js';
 import type { Sources } from './sources.js';
 
 /** How many files to download beyond the one being read. */
@@ -211,7 +211,7 @@ export class Dataset {
     const { preferDictionaries } = pass;
     const options = { ...this.#decodeOptions(file), preferDictionaries };
     const openAll = (): Promise<ByteSource[]> => pMap(this.files, (each) => sources.open(each), REQUESTS);
-    this.#surveyed ??= await format.survey?.(await openAll(), options);
+    this.#surveyed ??= await format.survey?.(await openAll(), { ...options, isOwn: isOwn(this.#snapshot) });
     let firstRow = 0;
     for await (const decoded of (this.#surveyed ?? format).decode(source, options)) {
       const batch = this.#partitions.addTo(decoded, file);

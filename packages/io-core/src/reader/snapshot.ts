@@ -130,6 +130,13 @@ async function reconcile(
   return { files: order.map((key) => ({ name: relativeKey(root, key), info: chosen.get(key)! })), manifests };
 }
 
+/** Whether our writers made every file, and none has changed its size since. */
+export function isOwn({ files, manifests }: Snapshot): boolean {
+  const idOf = (name: string, size: number): string => `${posix.basename(name)} ${size}`;
+  const written = new Set(manifests.flatMap((it) => it.files.map(({ name, size }) => idOf(name, size))));
+  return files.every(({ name, info }) => written.has(idOf(name, info.size)));
+}
+
 /** Spark's way to say that a job finished with no rows. */
 function isEmptyOutput({ others }: Listing): boolean {
   return others.includes('_SUCCESS') && others.every(isHidden);

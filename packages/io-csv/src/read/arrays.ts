@@ -5,7 +5,7 @@ import { type Cells, HAS_QUOTES } from './cells.js';
 import type { Looks, Reading } from './inference.js';
 import { COMMA_OR_GROUP, plainNumber, POINT_OR_GROUP } from './numbers.js';
 
-const APOSTROPHE = 0x27;
+const [APOSTROPHE, EQUALS] = [0x27, 0x3d];
 /** Up to this many bytes, a loop costs less than a call into Node. */
 const SHORT = 256;
 
@@ -44,10 +44,7 @@ export function textColumn(cells: Cells, places: Int32Array, unescapes: boolean)
     if (cell >= 0) {
       let start = spans[cell]!;
       const end = spans[cell + 1]!;
-      if (
-        spans[cell + 2] === HAS_QUOTES ||
-        (unescapes && bytes[start] === APOSTROPHE && mayBeEscaped(bytes[start + 1]!))
-      ) {
+      if (spans[cell + 2] === HAS_QUOTES || (unescapes && mayBeEscaped(bytes[start]!, bytes[start + 1]!))) {
         const value = cells.valueAt(cell);
         at += out.write(unescapes ? unescapeFormula(value) : value, at);
       } else if (end - start > SHORT) at += bytes.copy(out, at, start, end);
@@ -62,8 +59,9 @@ export function textColumn(cells: Cells, places: Int32Array, unescapes: boolean)
 }
 
 /** No formula starts with a letter or a digit. */
-function mayBeEscaped(byte: number): boolean {
-  return byte < 0x30 || (byte > 0x39 && byte <= 0x40) || byte > 0x7f;
+function mayBeEscaped(first: number, next: number): boolean {
+  if (first !== APOSTROPHE) return first === EQUALS;
+  return next < 0x30 || (next > 0x39 && next <= 0x40) || next > 0x7f;
 }
 
 function numbersOf(

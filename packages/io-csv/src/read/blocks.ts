@@ -34,6 +34,12 @@ async function* utf8Of(source: ByteSource, given = 'utf-8'): AsyncGenerator<Uint
 /** Refuses bytes that are not text. `line` is where they start. */
 export function checkText(bytes: Buffer, file: string, line: number): void {
   if (isUtf8(bytes)) return;
+  if (line === 1 && /^(?:504b0304|d0cf11e0|50415231)/.test(bytes.toString('hex', 0, 4)))
+    throw invalidCsv(
+      file,
+      undefined,
+      'it is a workbook, a zip archive or Parquet, and not text. Save it as CSV.',
+    );
   const lines = bytes.toString('latin1').split(/\r\n?|\n/);
   const bad = lines.findIndex((text) => !isUtf8(Buffer.from(text, 'latin1')));
   throw invalidCsv(file, line + bad, `it is not UTF-8 text. ${SAVE_AGAIN}`);

@@ -62,6 +62,13 @@ export class Cells {
     return this.firstLine + countOf(this.text, this.syntax.newline, this.offsets[row]);
   }
 
+  /** A row as it is written, a character for each byte, without a byte-order mark or a line break. */
+  textOf(row: number): string {
+    return this.text
+      .slice(this.offsets[row], this.offsets[row + 1])
+      .replace(/^\xef\xbb\xbf|\r{0,2}\n?$/g, '');
+  }
+
   /** The text of the cell at this place in `spans`. */
   valueAt(cell: number): string {
     const text = this.bytes.toString('utf8', this.spans[cell], this.spans[cell + 1]);

@@ -6,9 +6,19 @@ import { invalidCsv, type Settings } from '../options.js';
 import { textColumn, typedColumn } from './arrays.js';
 import { parserFor, UnknownDateOrder } from './declared.js';
 import { declaredTypes } from './header.js';
-import { type FileStyle, isNumbers, look, type Looks, type Reading, readingOf } from './inference.js';
+import { hintsAtComma, isNumbers, look, type Looks, type Reading, readingOf } from './inference.js';
 import type { Layout } from './layout.js';
-import { COMMA_OR_GROUP, MARKED, type Mark, POINT_OR_GROUP, spellingOf, TEXT, VERBATIM } from './numbers.js';
+import {
+  COMMA,
+  COMMA_OR_GROUP,
+  MARKED,
+  type Mark,
+  POINT_OR_GROUP,
+  spellingOf,
+  TEXT,
+  VERBATIM,
+  WHOLE_OR_CODE,
+} from './numbers.js';
 import { type Block, columnOf } from './rows.js';
 
 export interface Column {
@@ -60,17 +70,28 @@ export class FileColumns {
     return this.columns.filter(({ isWanted }) => isWanted);
   }
 
+  get #decimal(): Mark | undefined {
+    if (!this.#settings.hasPlainNumbers) return this.#settings.decimal;
+    return this.columns.some(({ declared, flags }) => declared && flags & (COMMA | COMMA_OR_GROUP))
+      ? ','
+      : '.';
+  }
+
   /** Whether nothing further down can change how a block is read. */
   get isSettled(): boolean {
-    const knowsMark = this.#settings.decimal !== undefined;
+    const knowsMark = this.#decimal !== undefined;
     return this.wanted.every(({ declared }) => declared && (knowsMark || !isNumeric(declared)));
   }
 
   readings(): Reading[] {
-    const style: FileStyle = { delimiter: this.#delimiter, decimal: this.#settings.decimal, numbers: 0 };
+    const style = {
+      delimiter: this.#delimiter,
+      decimal: this.#decimal,
+      hintsAtComma: this.columns.some(({ flags }) => hintsAtComma(flags)),
+    };
     const numbers = this.columns.reduce(
       (all, { flags, declared }) =>
-        isNumbers(declared ? flags & ~VERBATIM : flags, style) ? all | flags : all,
+        isNumbers(declared ? flags & ~(VERBATIM | WHOLE_OR_CODE) : flags, style) ? all | flags : all,
       0,
     );
     return this.columns.map(({ flags, type }) => {

@@ -21,7 +21,11 @@ type Rows = readonly SampleRow[];
 
 const MAX_COLUMNS = 10_000;
 const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:$|[ T])|^\d\d?:\d\d/;
-const NO_VALUE = /^(?:|-+|\?|#?n\/?a|null|none|nan|unknown)$/i;
+/** What people and spreadsheets put in a column of numbers where there is none. */
+const NO_VALUE =
+  /^(?:|[-–—.?*]+|#?n[./]?[ad]\.?|#[A-Z/0]+[!?]|null|none|nan|unknown|missing|absent|pending|tb[acd]|error)$/i;
+/** Such as `<0.1`, `$5` or `12 kg`, but not `1/s`. */
+const AMOUNT = /^[<>≤≥~\p{Sc}+-]* ?\d[\d.,]*(?![\d.,/])/u;
 const UNIT =
   /^(?:\[.+\]|\(.+\)|[%°$€£].*|[kmcµμun]?(?:[gmlsVAWJ]|L|Hz|Pa|mol)(?:\/\S+)?|min|h|EUR|USD|GBP|units?)$/;
 
@@ -33,7 +37,7 @@ function kindOf(value = ''): string | undefined {
 }
 
 /** The columns that hold only numbers, dates or booleans in these rows. */
-function typedColumns(rows: Rows): number[] {
+export function typedColumns(rows: readonly Pick<SampleRow, 'values'>[]): number[] {
   const columns = rows[0]?.values.map((_, c) => c) ?? [];
   return columns.filter((c) => {
     const values = rows
@@ -44,21 +48,28 @@ function typedColumns(rows: Rows): number[] {
   });
 }
 
-const isWord = (value = ''): boolean => !NO_VALUE.test(value) && !kindOf(value);
+export const isWord = (value = ''): boolean => !NO_VALUE.test(value) && !kindOf(value);
 
 /** The words that a row has above columns of numbers or dates, as a header does. */
 const wordsAbove = ({ values }: SampleRow, below: Rows): string[] =>
-  typedColumns(below).flatMap((c) => (isWord(values[c]) ? [values[c]!] : []));
+  typedColumns(below).flatMap((c) => (isWord(values[c]) && !AMOUNT.test(values[c]!) ? [values[c]!] : []));
+
+/** Those words, in a row that has no number or date itself. */
+const namesIn = (row: SampleRow, below: Rows): string[] =>
+  row.values.some(kindOf) ? [] : wordsAbove(row, below);
 
 const filledIn = ({ values }: SampleRow): number => values.filter(Boolean).length;
 
-function shown({ values, extent }: SampleRow): string {
-  const text = values.slice(0, extent).join(', ');
+export function shown({ values }: Pick<SampleRow, 'values'>): string {
+  const text = values.filter(Boolean).join(', ');
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 
 /** The first row, or the one below a title and notes. */
 function belowTitle(rows: Rows, file: string): number {
+  // A comment may be as wide as the table, and so may be its header.
+  const plain = rows.findIndex(({ values }) => !values[0]!.startsWith('# '));
+  if (plain > 0 && namesIn(rows[plain]!, rows.slice(plain + 1)).length > 0) return plain;
   const extents = rows.map(({ extent }) => extent).sort((a, b) => a - b);
   const full = extents[Math.floor(extents.length * 0.9)]!;
   const isNote = (row: SampleRow): boolean => row.extent < full && filledIn(row) <= Math.max(2, full / 2);
@@ -69,7 +80,9 @@ function belowTitle(rows: Rows, file: string): number {
   const isFarWider = rows.slice(0, at).every(({ extent }) => 3 * extent <= filledIn(candidate));
   const isTable = below.filter(isNote).length * 2 < below.length || (isFarWider && candidate.followsGap);
   const areComments = rows.slice(0, at).every(({ values }) => values[0]!.startsWith('#'));
-  const isSetOff = candidate.followsGap || areComments || (isPadded && full > 2 && filledIn(first) === 1);
+  // One word is as likely the only name of a header.
+  const isPhrase = filledIn(first) === 1 && first.values.some((value) => value.includes(' '));
+  const isSetOff = candidate.followsGap || areComments || (isPadded && full > 2 && isPhrase);
   const hasNames = isWord(candidate.values.find(Boolean)) || candidate.values[0] === '';
   if (wordsAbove(candidate, below).length > 0 || (isTable && isSetOff && hasNames)) return at;
   // A header may leave columns unnamed. A row that is too long is reported when it is read.
@@ -109,23 +122,27 @@ function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
   );
 }
 
+/** Whether the words of the first row, above numbers, are more than an odd value, as in `host,localhost` or `Ann,A1`. */
+function areNames(words: readonly string[], row: SampleRow, header: SampleRow, body: Rows): boolean {
+  const [word, other] = words;
+  if (word === undefined) return false;
+  if (other !== undefined || UNIT.test(word)) return true;
+  if (/\d/.test(word) || /^value$/i.test(header.values[row.values.indexOf(word)] ?? '')) return false;
+  return body.length > 3 || row.values[0] === '' || header.values.slice(1, header.extent).includes('');
+}
+
 function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
   for (const [i, row] of body.entries()) {
-    const isRepeat = row.extent > 1 && row.values.join() === header.values.join();
-    if (!isRepeat && !row.followsGap && i > 0) continue;
-    const words = row.values.some(kindOf) ? [] : wordsAbove(row, body.slice(i + 1));
-    const isUnits = i === 0 && (new Set(words).size > 1 || words.some((word) => UNIT.test(word)));
-    const isHeading = row.followsGap && words.length > 0 && row.extent > 1 && filledIn(row) === row.extent;
-    if (!isUnits && !isHeading && !(isRepeat && words.length > 0)) continue;
-    const fix =
+    if (!row.followsGap && i > 0) continue;
+    const words = namesIn(row, body.slice(i + 1));
+    const isRule = row.extent > 1 && row.values.slice(0, row.extent).every((value) => /^-{2,}$/.test(value));
+    const isHeading = row.followsGap && words.length > 0 && filledIn(row) === row.extent;
+    if (!isHeading && !(i === 0 && (isRule || areNames(words, row, header, body)))) continue;
+    const problem =
       i === 0
-        ? 'Set the option skipRows to 1 to leave it out, or'
-        : 'Keep one table in a file, or set the option';
-    throw invalidCsv(
-      file,
-      row.line,
-      `${shown(row)} looks like ${i === 0 ? 'a row of units or ' : ''}a second header, below the one on line ${header.line}. ${fix} headerLine to the line of the column names.`,
-    );
+        ? `may be a row of units, the header below a title, or data. Set the option skipRows to 1 for units, or headerLine to ${row.line} for the header or to ${header.line} for data.`
+        : `looks like a second header, below the one on line ${header.line}. Keep one table in a file, or set the option headerLine to the line of the column names.`;
+    throw invalidCsv(file, row.line, `${shown(row)} ${problem}`);
   }
 }
 
@@ -181,6 +198,6 @@ export function columnNamesOf(
   return {
     names: [...names],
     leastWidth: header && !settings.columnNames ? extent : names.size,
-    keepsBareRows: settings.isOwn ?? isAllText,
+    keepsBareRows: isAllText || settings.isOwn === true,
   };
 }

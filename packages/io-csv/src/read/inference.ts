@@ -64,6 +64,7 @@ export function look(cells: Cells, places: Int32Array, enough: number): Looks {
       const mayBeGroup = fraction === 3 && whole <= 3 && !startsWithZero;
       if (bytes[mark] === DOT) flags |= mayBeGroup ? is.POINT_OR_GROUP : is.POINT;
       else flags |= mayBeGroup ? is.COMMA_OR_GROUP : is.COMMA;
+      if (mayBeGroup && bytes[end - 1] === ZERO) flags |= is.ENDS_IN_ZERO;
       if (isSmall) values[i] = (first > start ? -digits : digits) / POWERS_OF_TEN[fraction]!;
       else values[i] = Number(text.slice(start, end));
     } else if (start === end) flags |= is.EMPTY_TEXT;
@@ -84,27 +85,38 @@ function markShownBy(flags: number): Mark | undefined {
   return flags & SHOWS_POINT ? '.' : ',';
 }
 
+export const hintsAtComma = (flags: number): boolean =>
+  !(flags & (is.TEXT | is.VERBATIM)) && markShownBy(flags) === ',';
+
 export interface FileStyle {
   readonly delimiter: string;
   readonly decimal: Mark | undefined;
   /** The flags of all its columns of numbers. */
   readonly numbers: number;
+  /** Whether any column has nothing but what could be numbers with a decimal comma. */
+  readonly hintsAtComma: boolean;
 }
 
 /** Between commas, `"1,2"` is as likely a list. Only semicolons suggest that `1.234.567` is no version. */
-export function isNumbers(flags: number, { delimiter, decimal }: Omit<FileStyle, 'numbers'>): boolean {
+export function isNumbers(
+  flags: number,
+  { delimiter, decimal }: Pick<FileStyle, 'delimiter' | 'decimal'>,
+): boolean {
   if (flags & (is.TEXT | is.BOOLEAN | is.VERBATIM) || !(flags & ~(is.FLOAT_OR_TEXT | is.EMPTY_TEXT)))
     return false;
+  if (flags & is.WHOLE_OR_CODE && !(flags & (is.POINT | is.COMMA))) return false;
   if (decimal) return !(flags & (decimal === '.' ? SHOWS_COMMA : SHOWS_POINT));
   if (flags & SHOWS_COMMA && (flags & SHOWS_POINT || delimiter.startsWith(','))) return false;
   return !(flags & is.POINT_GROUPS) || Boolean(flags & is.COMMA) || delimiter.startsWith(';');
 }
 
-function markOf(flags: number, { delimiter, decimal, numbers }: FileStyle): Mark | undefined {
+function markOf(flags: number, { delimiter, decimal, numbers, hintsAtComma }: FileStyle): Mark | undefined {
   const own = delimiter.startsWith(',') && flags & SHOWS_COMMA ? '.' : markShownBy(flags);
   const mark = decimal ?? own ?? markShownBy(numbers);
   if (mark) return mark;
-  const isUnsure = flags & is.COMMA_OR_GROUP || (flags & is.POINT_OR_GROUP && delimiter.startsWith(';'));
+  const isUneven = flags & is.INTEGER && flags & is.ENDS_IN_ZERO && !delimiter.startsWith(',');
+  const mayGroupByPoints = delimiter.startsWith(';') || hintsAtComma || isUneven;
+  const isUnsure = flags & is.COMMA_OR_GROUP || (flags & is.POINT_OR_GROUP && mayGroupByPoints);
   return isUnsure ? undefined : '.';
 }
 

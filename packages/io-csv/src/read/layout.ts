@@ -1,4 +1,5 @@
 /** Works out from a file's first rows how it is cut into cells. */
+import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
 import { BARE, Cells, countOf, type Syntax } from './cells.js';
 import { columnNamesOf, declaredTypes, findHeader, type SampleRow } from './header.js';
@@ -12,6 +13,8 @@ export interface Layout {
   readonly quotesAll: boolean;
   /** Whether a row of bare delimiters is one of nulls, and not a gap. */
   readonly keepsBareRows: boolean;
+  /** The header as it is written, where a later row that is the same would be a mistake. */
+  readonly headerText: string | undefined;
   /** Where the data starts in the first block. */
   readonly start: { readonly offset: number; readonly line: number };
 }
@@ -60,8 +63,18 @@ function isColumnOfDecimals(sample: string): boolean {
   );
 }
 
-function delimitersFor(sample: string, { delimiter }: Settings): string[] {
+function delimitersFor(sample: string, file: string, settings: Settings): string[] {
+  const { delimiter, usualDelimiter } = settings;
+  const [firstRow = ''] = sample.replace(/"[^"]*"/g, '').split(/[\r\n]/, 1);
+  const [shown] = /[\t;,|]/.exec(firstRow) ?? [];
+  // Our writer quotes these wherever they are data, and may have had other settings than this reader.
+  if (settings.isOwn) return [shown ?? delimiter ?? usualDelimiter ?? ','];
   if (delimiter) return [delimiter];
+  if (usualDelimiter) {
+    if (!shown || sample.includes(usualDelimiter)) return [usualDelimiter];
+    const problem = `it has no tabs, but has "${shown}". Set the option delimiter to that, or to a tab for a file of one column.`;
+    throw invalidCsv(file, 1, problem);
+  }
   if (isColumnOfDecimals(sample)) return [';'];
   // The space need only be part of the delimiter where a quote follows it.
   const found = DELIMITERS.filter((it) => sample.includes(it.length > 1 ? `${it}"` : it));
@@ -91,7 +104,7 @@ export function layoutOf(
   const end = afterLines(text, SAMPLE_LINES, newline, start);
   const firstLine = 1 + countOf(text, newline, start);
 
-  const candidates = delimitersFor(text.slice(start, end), {
+  const candidates = delimitersFor(text.slice(start, end), file, {
     ...settings,
     delimiter: settings.delimiter ?? stated,
   }).map((delimiter) => {
@@ -126,6 +139,17 @@ export function layoutOf(
       header.line,
       'the quotes of the header do not pair up. Correct them, or set the option quotes to false.',
     );
+  const declared = declaredTypes(settings);
+  if (
+    settings.hasPlainNumbers &&
+    header &&
+    !header.values.some((name) => declared.has(unescapeFormula(name)) || declared.has(name))
+  )
+    throw invalidCsv(
+      file,
+      1,
+      'its header has none of the declared columns. Give the format the delimiter that it was written with.',
+    );
   const body = rows.filter(({ index }) => index > (header?.index ?? -1));
   const first = header ? header.index + 1 : 0;
   // A name that needs no quotes, but has them, shows that they mean nothing.
@@ -135,9 +159,13 @@ export function layoutOf(
     [header ?? rows[0]!, ...body].every(({ index, values }) =>
       values.every((_, c) => cells.spans[cells.rows[index]! + 3 * c + 2] !== BARE),
     );
+  const columns = columnNamesOf(header, body, file, settings);
+  const mayRepeat =
+    header && header.extent > 1 && settings.headerLine === undefined && !columns.keepsBareRows;
   return {
     syntax: cells.syntax,
-    ...columnNamesOf(header, body, file, settings),
+    ...columns,
+    headerText: mayRepeat ? cells.textOf(header.index) : undefined,
     quotesAll,
     start: { offset: start + cells.offsets[first]!, line: cells.lineOf(first) },
   };

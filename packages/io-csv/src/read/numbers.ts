@@ -11,11 +11,15 @@ export const [POINT_OR_GROUP, COMMA_OR_GROUP] = [16, 32];
 export const [POINT_GROUPS, COMMA_GROUPS] = [64, 128];
 /** A float only among other numbers: `NaN`, or `1E5`, which may be a code. */
 export const FLOAT_OR_TEXT = 256;
-/** A number that would lose something as one: `007`, `+49`, or too many digits. */
+/** A number that would lose something as one: `007`, or too many digits. */
 export const VERBATIM = 512;
 export const [BOOLEAN, TEXT] = [1024, 2048];
 /** `""`, which is text unless the column holds something else. */
 export const EMPTY_TEXT = 4096;
+/** A number only among fractions: `555 123`, `+49` and `(12)` may be phone numbers or marks. */
+export const WHOLE_OR_CODE = 8192;
+/** Beside `POINT_OR_GROUP`: `2.500`. Whoever pads a fraction so would not write a bare `12` in the same column. */
+export const ENDS_IN_ZERO = 16_384;
 
 export const MARKED = POINT | COMMA | POINT_OR_GROUP | COMMA_OR_GROUP | POINT_GROUPS | COMMA_GROUPS;
 
@@ -31,7 +35,7 @@ function usual(text: string): string {
     .trim()
     .replace(/[\uff0b-\uff19]/g, (wide) => wide.normalize('NFKC'))
     .replace(/^\u2212/, '-')
-    .replace(/^\((\d[\d.,]*[.,]\d+)\)$|^(\d[\d.,]*[.,]\d+)-$/, '-$1$2')
+    .replace(/^\((\d[\d.,]*)\)$|^(\d[\d.,]*[.,]\d+)-$/, '-$1$2')
     .replace(/[\u00a0\u202f\u2019]/g, "'");
 }
 
@@ -40,7 +44,7 @@ function marksOf(body: string): number {
   const [, group] = GROUPS.exec(body) ?? [];
   // With plain spaces and no fraction, it is as likely a phone number.
   if (group) {
-    if (group === ' ' || group === "'") return group === ' ' ? VERBATIM : INTEGER;
+    if (group === ' ' || group === "'") return group === ' ' ? WHOLE_OR_CODE : INTEGER;
     const isOne = body.indexOf(group) === body.lastIndexOf(group);
     return group === '.' ? (isOne ? POINT_OR_GROUP : POINT_GROUPS) : isOne ? COMMA_OR_GROUP : COMMA_GROUPS;
   }
@@ -75,8 +79,9 @@ export function spellingOf(given: string): number {
     if (marks !== INTEGER) return verbatim | (body.includes('.') ? POINT : COMMA);
     return verbatim | (/[+-]/.test(exponent) ? FLOAT : FLOAT_OR_TEXT);
   }
-  if (sign === '-' && body === '0') return FLOAT;
-  return marks | verbatim | ((sign === '+' && marks === INTEGER) || !isExact(body) ? VERBATIM : 0);
+  if (sign === '-' && body === '0' && !given.includes('(')) return FLOAT;
+  const isCode = marks === INTEGER && (sign === '+' || given.includes('('));
+  return (isCode ? WHOLE_OR_CODE : marks) | verbatim | (isExact(body) ? 0 : VERBATIM);
 }
 
 /** A number as JavaScript spells it, or undefined for text that is none with this decimal mark. */

@@ -54,7 +54,8 @@ async function* parse(source: ByteSource, settings: Settings): AsyncGenerator<Bl
 }
 
 function checkRows({ file, layout, cells, rows }: Block, { padShortRows, nullValues }: Settings): void {
-  const { names, leastWidth } = layout;
+  const { names, leastWidth, headerText } = layout;
+  const mayRepeatHeader = headerText !== undefined && cells.text.includes(headerText);
   for (const row of rows) {
     const width = cells.widthOf(row);
     let problem;
@@ -62,10 +63,13 @@ function checkRows({ file, layout, cells, rows }: Block, { padShortRows, nullVal
       const what =
         cells.faults.get(row) === 'MissingQuotes' ? 'is never closed' : 'ends in the middle of a value';
       problem = `a quote ${what}. Double each quote inside a quoted value, or set the option quotes to false.`;
+    } else if (mayRepeatHeader && cells.textOf(row) === headerText) {
+      problem =
+        'it is a second header, the same as the first. Remove it, or set the option headerLine to the line of the first to keep it as data.';
     } else if (width < leastWidth && !padShortRows) {
       problem = `it has ${width} of ${names.length} cells. If the file was not cut off, set the option padShortRows to end such rows in nulls, or footerRows to leave out notes at the end.`;
     } else if (width > names.length && cells.valuesOf(row).slice(names.length).some(Boolean)) {
-      problem = `it has ${width} cells, but there are ${names.length} columns. Put quotes around values that hold ${JSON.stringify(layout.syntax.delimiter)}, or set the option delimiter, headerLine or columnNames.`;
+      problem = `it has ${width} cells, but the header has ${names.length}. Put quotes around values that hold ${JSON.stringify(layout.syntax.delimiter)}, or set the option delimiter, headerLine or columnNames.`;
     }
     if (problem) throw invalidCsv(file, cells.lineOf(row), problem);
   }

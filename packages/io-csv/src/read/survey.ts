@@ -17,9 +17,9 @@ import {
 import { isQuarrykitError } from '@quarrykit/objectstore';
 import type { Settings } from '../options.js';
 import { FileColumns } from './file-columns.js';
+import { refuseFooter } from './footer.js';
 import { type Reading, widerType } from './inference.js';
 import { type Block, dataOf } from './rows.js';
-import { refuseTotalRow } from './totals.js';
 
 /** Past this, a table is read twice instead. */
 const MAX_KEPT_BYTES = 192 * 2 ** 20;
@@ -33,14 +33,14 @@ interface Surveyed {
   batches?: RecordBatch[] | undefined;
 }
 
-/** Gives the blocks of a file, and then checks its last row. */
+/** Gives the blocks of a file, and then checks its last rows. */
 async function* checkedData(source: ByteSource, settings: Settings): AsyncGenerator<Block> {
-  let last: Block | undefined;
+  let last: Block[] = [];
   for await (const block of dataOf(source, settings)) {
-    if (block.rows.length > 0) last = block;
+    if (block.rows.length > 0) last = [...last.slice(-1), block];
     yield block;
   }
-  if (last && settings.footerRows === undefined) await refuseTotalRow(source, last, settings);
+  if (settings.footerRows === undefined) await refuseFooter(source, last, settings);
 }
 
 async function surveyFile(
