@@ -46,6 +46,10 @@ test.for([
     ['="007"', '="x"'],
     ['007', '="x"'],
   ],
+  [
+    ['1,5', '2,05', '1.234'],
+    [1.5, 2.05, 1234],
+  ],
 ])('reads %j as values', async ([cells, values]) => {
   expect(await column(cells)).toEqual(values);
 });

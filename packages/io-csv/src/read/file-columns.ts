@@ -6,7 +6,15 @@ import { invalidCsv, type Settings } from '../options.js';
 import { textColumn, typedColumn } from './arrays.js';
 import { parserFor, UnknownDateOrder } from './declared.js';
 import { declaredTypes } from './header.js';
-import { hintsAtComma, isNumbers, look, type Looks, type Reading, readingOf } from './inference.js';
+import {
+  hintsAtComma,
+  isNumbers,
+  look,
+  type Looks,
+  provesComma,
+  type Reading,
+  readingOf,
+} from './inference.js';
 import type { Layout } from './layout.js';
 import {
   COMMA,
@@ -71,7 +79,9 @@ export class FileColumns {
   }
 
   get #decimal(): Mark | undefined {
-    if (!this.#settings.hasPlainNumbers) return this.#settings.decimal;
+    const { decimal, hasPlainNumbers } = this.#settings;
+    if (!hasPlainNumbers)
+      return decimal ?? (provesComma(this.columns.map(({ flags }) => flags)) ? ',' : undefined);
     return this.columns.some(({ declared, flags }) => declared && flags & (COMMA | COMMA_OR_GROUP))
       ? ','
       : '.';
@@ -79,7 +89,7 @@ export class FileColumns {
 
   /** Whether nothing further down can change how a block is read. */
   get isSettled(): boolean {
-    const knowsMark = this.#decimal !== undefined;
+    const knowsMark = this.#settings.decimal !== undefined || this.#settings.hasPlainNumbers === true;
     return this.wanted.every(({ declared }) => declared && (knowsMark || !isNumeric(declared)));
   }
 

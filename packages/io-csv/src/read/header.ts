@@ -15,6 +15,8 @@ export interface SampleRow {
   /** How many cells it has, up to its last value. */
   readonly extent: number;
   readonly followsGap: boolean;
+  /** Whether a space follows a comma in it, as in a sentence. */
+  readonly hasProseComma: boolean;
 }
 
 type Rows = readonly SampleRow[];
@@ -137,7 +139,9 @@ function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
     const words = namesIn(row, body.slice(i + 1));
     const isRule = row.extent > 1 && row.values.slice(0, row.extent).every((value) => /^-{2,}$/.test(value));
     const isHeading = row.followsGap && words.length > 0 && filledIn(row) === row.extent;
-    if (!isHeading && !(i === 0 && (isRule || areNames(words, row, header, body)))) continue;
+    const isBelowProse =
+      header.hasProseComma && (row.followsGap || words.length > 0) && !body.some((it) => it.hasProseComma);
+    if (!isHeading && !(i === 0 && (isRule || isBelowProse || areNames(words, row, header, body)))) continue;
     const problem =
       i === 0
         ? `may be a row of units, the header below a title, or data. Set the option skipRows to 1 for units, or headerLine to ${row.line} for the header or to ${header.line} for data.`

@@ -64,6 +64,8 @@ export function look(cells: Cells, places: Int32Array, enough: number): Looks {
       const mayBeGroup = fraction === 3 && whole <= 3 && !startsWithZero;
       if (bytes[mark] === DOT) flags |= mayBeGroup ? is.POINT_OR_GROUP : is.POINT;
       else flags |= mayBeGroup ? is.COMMA_OR_GROUP : is.COMMA;
+      if (bytes[mark] === COMMA && !mayBeGroup && fraction > 1 && bytes[mark + 1] === ZERO)
+        flags |= is.NO_LIST;
       if (mayBeGroup && bytes[end - 1] === ZERO) flags |= is.ENDS_IN_ZERO;
       if (isSmall) values[i] = (first > start ? -digits : digits) / POWERS_OF_TEN[fraction]!;
       else values[i] = Number(text.slice(start, end));
@@ -87,6 +89,12 @@ function markShownBy(flags: number): Mark | undefined {
 
 export const hintsAtComma = (flags: number): boolean =>
   !(flags & (is.TEXT | is.VERBATIM)) && markShownBy(flags) === ',';
+
+/** Whether a file's numbers have decimal commas even though commas are its delimiter, as Google Sheets saves them. */
+export function provesComma(columns: readonly number[]): boolean {
+  const flags = columns.reduce((all, it) => (it & (is.TEXT | is.VERBATIM) ? all : all | it), 0);
+  return Boolean(flags & is.NO_LIST) && markShownBy(flags) === ',';
+}
 
 export interface FileStyle {
   readonly delimiter: string;

@@ -35,7 +35,9 @@ function rowsOf(cells: Cells): SampleRow[] {
     const values = cells.valuesOf(index);
     const extent = values.findLastIndex((value) => value !== '') + 1;
     const followsGap = index > 0 && rows.at(-1)?.index !== index - 1;
-    if (extent > 0) rows.push({ index, values, extent, followsGap, line: cells.lineOf(index) });
+    const hasProseComma = cells.syntax.delimiter === ',' && /^[^"]*, /.test(cells.textOf(index));
+    if (extent > 0)
+      rows.push({ index, values, extent, followsGap, hasProseComma, line: cells.lineOf(index) });
   }
   return rows;
 }
@@ -122,7 +124,7 @@ export function layoutOf(
     best.fit > 0 ? best : (candidates.find((it) => it.cells.syntax.delimiter === ',') ?? best);
   // A header whose one name is empty looks like an empty row.
   if (declaredTypes(settings).has('') && cells.rowCount > 0 && rows[0]?.index !== 0)
-    rows.unshift({ index: 0, values: [''], extent: 1, followsGap: false, line: 1 });
+    rows.unshift({ index: 0, values: [''], extent: 1, followsGap: false, hasProseComma: false, line: 1 });
   if (rows.length === 0) {
     if (isLast && end === text.length && headerLine <= 1) return undefined;
     throw invalidCsv(

@@ -20,6 +20,8 @@ export const EMPTY_TEXT = 4096;
 export const WHOLE_OR_CODE = 8192;
 /** Beside `POINT_OR_GROUP`: `2.500`. Whoever pads a fraction so would not write a bare `12` in the same column. */
 export const ENDS_IN_ZERO = 16_384;
+/** Beside `COMMA`: `1,05` and `1.234,5`, which unlike `1,5` are no list of two numbers. */
+export const NO_LIST = 32_768;
 
 export const MARKED = POINT | COMMA | POINT_OR_GROUP | COMMA_OR_GROUP | POINT_GROUPS | COMMA_GROUPS;
 
@@ -52,7 +54,8 @@ function marksOf(body: string): number {
   const isWhole = /^\d*$/.test(whole) || (GROUPS.test(whole) && !whole.includes(mark!));
   if (!mark || !isWhole || (!fraction && (!whole || mark === ','))) return TEXT;
   // `1.` is as likely a rank.
-  return (mark === '.' ? POINT : COMMA) | (fraction ? 0 : VERBATIM);
+  if (mark === '.') return POINT | (fraction ? 0 : VERBATIM);
+  return COMMA | (/\D/.test(whole) || /^0\d/.test(fraction!) ? NO_LIST : 0);
 }
 
 /** Whether a double keeps all of these digits. It prints at most 17, and seldom 16 of an amount or an id. */
