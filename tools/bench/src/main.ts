@@ -9,6 +9,8 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   mariadb: async () => ({ run: (await import('./suites/connectors.js')).onMariadb }),
   mysql: async () => ({ run: (await import('./suites/connectors.js')).onMysql }),
   extract: () => import('./suites/extract.js'),
+  'extract-shapes': async () => ({ run: (await import('./suites/extract.js')).onOtherShapes }),
+  'start-up': async () => ({ run: (await import('./suites/extract.js')).startUp }),
   ids: () => import('./suites/ids.js'),
   temporal: () => import('./suites/temporal.js'),
   chaos: async () => ({ run: (await import('./suites/temporal.js')).runWithFaults }),

@@ -23,30 +23,28 @@ async function columnsIn(files: readonly string[]): Promise<string[]> {
   return columns.sort();
 }
 
+function extractCommand(url: string, store: string): string[] {
+  return [...quarrykit, 'extract', url, '--store', store, '--connection', connection, '--json'];
+}
+
+/** Runs a command once the last one's output is gone, so that each finds the disk's cache as empty. */
+function afresh(folder: string, command: readonly string[]): Promise<Measurement> {
+  rmSync(folder, { recursive: true, force: true });
+  return measureProcess(command);
+}
+
 async function besideBaseline(
   { scratch, rounds, peer }: SuiteContext,
-  python: string,
   title: string,
   url: string,
 ): Promise<void> {
   const [ours, theirs] = [join(scratch, 'ours'), join(scratch, 'theirs')];
-  const afresh = (folder: string, command: readonly string[]): Promise<Measurement> => {
-    rmSync(folder, { recursive: true, force: true });
-    return measureProcess(command);
-  };
+  const python = programPath('python');
+  assert(python);
   let summary = '';
-  await compare(title, rounds, {
+  await compare(`Extraction: ${title}`, rounds, {
     async 'quarrykit extract, all kinds'() {
-      const measured = await afresh(ours, [
-        ...quarrykit,
-        'extract',
-        url,
-        '--store',
-        ours,
-        '--connection',
-        connection,
-        '--json',
-      ]);
+      const measured = await afresh(ours, extractCommand(url, ours));
       summary = measured.stdout!;
       return measured;
     },
@@ -68,17 +66,28 @@ async function besideBaseline(
   console.log(`  Both gave the same ${found.length.toLocaleString('en')} columns.`);
 }
 
-/** Each catalog's arguments for `make_catalog.py`. */
-const catalogs = {
-  '50 schemas of 1,000 tables': [],
-  '5 schemas of 1,000 tables': ['--schemas', '5'],
-  '50 tables': ['--schemas', '1', '--tables', '50'],
-};
+// Each catalog is given as arguments for `make_catalog.py`.
 
-export async function run(context: SuiteContext): Promise<void> {
-  const python = programPath('python');
-  assert(python);
-  await withCatalogs(context, catalogs, (title, url) =>
-    besideBaseline(context, python, `Extraction: ${title}`, url),
+export function run(context: SuiteContext): Promise<void> {
+  const catalogs = { '50 schemas of 1,000 tables': [], '5 schemas of 1,000 tables': ['--schemas', '5'] };
+  return withCatalogs(context, catalogs, (title, url) => besideBaseline(context, title, url));
+}
+
+export function onOtherShapes(context: SuiteContext): Promise<void> {
+  const catalogs = {
+    'one schema of 50,000 tables': ['--schemas', '1', '--tables', '50000'],
+    '10,000 schemas of 5 tables': ['--schemas', '10000', '--tables', '5'],
+  };
+  return withCatalogs(context, catalogs, (title, url) => besideBaseline(context, title, url));
+}
+
+export function startUp(context: SuiteContext): Promise<void> {
+  const store = join(context.scratch, 'store');
+  return withCatalogs(context, { '50 tables': ['--schemas', '1', '--tables', '50'] }, (title, url) =>
+    compare('Starting up', 5 * context.rounds, {
+      'node -e 0': () => measureProcess([process.execPath, '-e', '0']),
+      'quarrykit --help': () => measureProcess([...quarrykit, '--help']),
+      [`quarrykit extract, ${title}`]: () => afresh(store, extractCommand(url, store)),
+    }),
   );
 }
