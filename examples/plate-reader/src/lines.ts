@@ -1,5 +1,4 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
-import { detect } from 'jschardet';
 import Papa from 'papaparse';
 
 export interface Line {
@@ -29,17 +28,13 @@ export function refusal(line: Pick<Line, 'number'> | undefined, problem: string)
 const HEADING =
   /^[ "]*(?:([,;\t|])(?:[ "]*\1)*[ "]*\d+(?:[.,]0+)?[ "]*\1[ "]*\d+|(?:[,;\t|][ "]*)*well(?: row)?[ "]*([,;\t|]))/im;
 
-/** What the software writes on a Western PC, and what a spreadsheet may save it as. A byte order mark wins. */
-const detectEncodings = ['windows-1252', 'utf-8'];
-
-export function readSheet(bytes: Uint8Array, stated?: string): Sheet {
-  const encoding = stated ?? detect(bytes, { detectEncodings }).encoding ?? 'utf-8';
+export function readSheet(bytes: Uint8Array, encoding: string): Sheet {
   const text = legacyHookDecode(bytes, encoding).replace(/\r\n?/g, '\n');
   const unreadable = /[\uFFFD\0]/.exec(text);
   if (unreadable) {
     throw refusal(
       { number: text.slice(0, unreadable.index).split('\n').length },
-      `this is not text in ${encoding}. Export the run as CSV, or name its encoding, as in --set encoding=windows-1250.`,
+      `this is not text in ${encoding}. Export the run as CSV, or name its encoding, as in --set encoding=windows-1252.`,
     );
   }
   const heading = HEADING.exec(text);

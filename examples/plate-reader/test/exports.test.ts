@@ -109,18 +109,12 @@ test('rows past Z, and labels of wells, are kept', async () => {
   expect(runs[0].well_labels[1]).toEqual({ well: 'AE48', name: 'Layout', value: 'X1' });
 });
 
-const noted = (text, encoding) => Buffer.from(sample.replace('standards in row A', text), encoding);
-
-test.for(['20 µl', '37 °C', 'Søren Åse', 'Hélène à 5 ± 2 cm²'])('"%s" needs no setting', async (value) => {
-  for (const encoding of ['latin1', 'utf8'])
-    expect((await parse(noted(value, encoding))).runs[0].fields).toContainEqual({ name: 'ID2', value });
-});
-
+const latin = Buffer.from(sample.replace('standards in row A', '20 µl'), 'latin1');
 const thousands = european(`${counts}Raw Data\n,1,2\nA,1.234,25.104\n`);
 const half = sample.slice(0, sample.indexOf('\nE,') + 1);
 
 test.for([
-  [Buffer.from('PK\x03\x04\x14\0\0\0'), 'Line 1: this is not text'],
+  [latin, 'Line 4: this is not text in utf-8'],
   [thousands, 'could mark decimals or thousands'],
   [half, "with 4 of the plate's 8 rows"],
   [sample.slice(0, -20), 'Line 17: the file ends within a line'],
@@ -135,11 +129,9 @@ test.for([
 ])('refuses, with the cause (%#)', ([content, cause]) => expect(parse(content)).rejects.toThrow(cause));
 
 test('settings settle what a file leaves open', async () => {
-  expect(
-    (await parse(noted('\xA3\xF3d\x9F', 'latin1'), { encoding: 'windows-1250' })).runs[0].fields,
-  ).toContainEqual({
+  expect((await parse(latin, { encoding: 'windows-1252' })).runs[0].fields).toContainEqual({
     name: 'ID2',
-    value: 'Łódź',
+    value: '20 µl',
   });
   expect(firstWells(await parse(thousands, { decimalMark: ',' }))).toEqual([[0, null, null, 1.234]]);
   expect((await parse(half, { partialPlates: true })).datacubes[0].dimensions[0].scale).toEqual([1, 2, 3, 4]);
