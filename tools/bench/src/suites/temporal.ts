@@ -60,8 +60,10 @@ export async function runWithFaults(context: SuiteContext): Promise<void> {
   await withCatalogs(context, catalogs, async (_, url) => {
     const report = await runChaos({ url, temporal, minio, scratch: context.scratch, outageMs: 10_000 });
     console.log('\nTwo workers on MinIO, with the database connection killed and MinIO away for 10 s');
-    for (const [how, seconds] of Object.entries(report.takeovers))
-      console.log(`  A worker was ${how}: taken over in ${seconds.toFixed(1)} s`);
+    for (const [how, { freed, resumed }] of Object.entries(report.takeovers))
+      console.log(
+        `  A worker was ${how}: steps freed in ${freed.toFixed(0)} s, running in ${resumed.toFixed(0)} s`,
+      );
     for (const [step, attempt] of Object.entries(report.attempts))
       console.log(`  ${step} took up to ${attempt} attempts`);
     assert.deepEqual(report.found, report.expected, 'The entities differ');

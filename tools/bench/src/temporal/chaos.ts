@@ -24,12 +24,20 @@ export interface ChaosSetting {
   readonly heartbeatTimeoutMs?: number;
 }
 
+/** In seconds from the loss of a worker. */
+interface Takeover {
+  /** Until Temporal had taken back every step that it held. */
+  readonly freed: number;
+  /** Until all of them were running again, which includes the wait for a free worker. */
+  readonly resumed: number;
+}
+
 export interface ChaosReport {
   readonly expected: Digest;
   readonly found: Digest;
   readonly seconds: number;
-  /** For each lost worker, the seconds until every step that it held was running elsewhere or done. */
-  readonly takeovers: Readonly<Record<string, number>>;
+  /** By how the worker was lost. */
+  readonly takeovers: Readonly<Record<string, Takeover>>;
   /** The attempt with which each retried step succeeded, by the step's name. */
   readonly attempts: Readonly<Record<string, number>>;
 }
@@ -44,17 +52,23 @@ async function killColumnQuery(database: pg.Client, application: string): Promis
   end loop; end $$`);
 }
 
-async function timeTakeover(handle: WorkflowHandle, { child }: WorkerProcess): Promise<number> {
+/** Temporal's state for a step that a worker is running. */
+const startedState = 2;
+
+async function timeTakeover(handle: WorkflowHandle, { child }: WorkerProcess): Promise<Takeover> {
   const since = performance.now();
-  const held = new Set<unknown>();
+  let held: Set<unknown> | undefined;
+  let freed = 0;
   for (;;) {
-    const pending = (await handle.describe()).raw.pendingActivities ?? [];
-    const isIts = ({ lastWorkerIdentity }: (typeof pending)[number]): boolean =>
-      lastWorkerIdentity?.startsWith(`${child.pid!}@`) ?? false;
-    if (held.size === 0) for (const { activityId } of pending.filter(isIts)) held.add(activityId);
+    const its = ((await handle.describe()).raw.pendingActivities ?? []).filter(
+      ({ activityId, lastWorkerIdentity }) =>
+        lastWorkerIdentity?.startsWith(`${child.pid!}@`) && (held?.has(activityId) ?? true),
+    );
+    held ??= new Set(its.map(({ activityId }) => activityId));
     assert(held.size > 0, 'The worker held no step');
-    if (!pending.some((each) => held.has(each.activityId) && isIts(each)))
-      return (performance.now() - since) / 1000;
+    const seconds = (performance.now() - since) / 1000;
+    if (its.length === 0) return { freed, resumed: seconds };
+    if (its.some(({ state }) => Number(state) === startedState)) freed = seconds;
     await sleep(200);
   }
 }
@@ -130,9 +144,9 @@ export async function runChaos(setting: ChaosSetting): Promise<ChaosReport> {
       heartbeatTimeoutMs,
     });
     const handle = client.workflow.getHandle(ids.workflowId);
-    const lost: Promise<[string, number]>[] = [];
+    const lost: Promise<[string, Takeover]>[] = [];
     const lose = (how: string, worker: WorkerProcess): void =>
-      void lost.push(timeTakeover(handle, worker).then((seconds) => [how, seconds]));
+      void lost.push(timeTakeover(handle, worker).then((times) => [how, times]));
 
     const finished = watchExtraction(client, ids);
     const frozen = await Promise.race([
