@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import type { RawRow } from '@quarrykit/sql-extraction';
-import { grouped } from './grouped.js';
 import type { MysqlSession } from './session.js';
 import * as sql from './sql.js';
 
@@ -43,16 +42,20 @@ function mysqlDefault({ initial, extra }: Column): string | null {
   return initial && extra?.includes('DEFAULT_GENERATED') ? mysqlExpression(initial) : initial;
 }
 
+const byPosition = (a: Column, b: Column): number => a.position - b.position;
+
 /** Puts each table's columns in order. A group's last table waits for the next group, which may have more of it. */
 async function* inOrder(groups: AsyncIterable<Column[]>): AsyncGenerator<Column[]> {
-  let waiting: Column[] = [];
+  const table: Column[] = [];
   for await (const group of groups) {
-    const tables = [...grouped(waiting.concat(group), ({ owner }) => owner).values()];
-    for (const table of tables) table.sort((a, b) => a.position - b.position);
-    waiting = tables.pop() ?? [];
-    yield ([] as Column[]).concat(...tables);
+    const ready: Column[] = [];
+    for (const column of group) {
+      if (column.owner !== table[0]?.owner) ready.push(...table.splice(0).sort(byPosition));
+      table.push(column);
+    }
+    yield ready;
   }
-  yield waiting;
+  yield table.sort(byPosition);
 }
 
 export async function* columns(session: MysqlSession, schema: string): AsyncGenerator<RawRow<'column'>[]> {
