@@ -61,6 +61,10 @@ describe("a query's result", () => {
     expect((await crawl(query)).paths('Column')).toEqual(['d/s/t/a', 'd/s/t/b']);
   });
 
+  test('may not repeat a column', async () => {
+    await expect(crawl(() => [...rows, rows[0]])).rejects.toThrow('gave d.s.t.a twice');
+  });
+
   test.for([
     ['undefined in place of an array', () => {}],
     ["'select 1' in place of an array", () => 'select 1'],

@@ -246,6 +246,6 @@ export class Catalog {
   }
 }
 
-function duplicate(place: Place, hint = 'look for a join that multiplies rows'): QuarrykitError {
+export function duplicate(place: Place, hint = 'look for a join that multiplies rows'): QuarrykitError {
   return new QuarrykitError('INVALID_QUERY_RESULT', `The connector gave ${place.join('.')} twice; ${hint}.`);
 }

@@ -3,11 +3,11 @@ import type { RecordBatch } from 'apache-arrow';
 import pMap from 'p-map';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
 import { rawRows, slicesOf } from '../raw/rows.js';
-import { runsOf } from '../raw/runs.js';
+import { runsOf, type Run as RowRun } from '../raw/runs.js';
 import { TextColumn } from '../raw/text-column.js';
 import type { FetchResult, Output, Run } from '../run/contract.js';
 import { getTransformBatches } from '../run/orchestrate.js';
-import { Catalog, tableColumns, type Verdict } from './catalog.js';
+import { Catalog, duplicate, tableColumns, type Verdict } from './catalog.js';
 import { readRawChunk } from './chunks.js';
 import type { StepContext } from './context.js';
 import { findingsNote, verdictsNote } from './notes.js';
@@ -20,6 +20,18 @@ interface Reading {
   /** The raw columns that it needs. Default: all. */
   readonly columns?: readonly string[];
   readonly add: (batch: RecordBatch) => Stretch[];
+}
+
+/** Two columns of one name would share a qualified name. A query that repeats one gives it among its table's others. */
+function refuseRepeats(names: TextColumn, runs: readonly RowRun[]): void {
+  const firsts = names.firstOccurrences();
+  const lastSeen = new Int32Array(firsts.length).fill(-1);
+  for (const { start, end, values } of runs) {
+    for (let row = start; row < end; row++) {
+      if (lastSeen[firsts[row]!]! >= start) throw duplicate([...values, names.at(row)]);
+      lastSeen[firsts[row]!] = row;
+    }
+  }
 }
 
 /** How each kind enters the catalog, in the order that they must. */
@@ -35,7 +47,9 @@ function readingsFor(catalog: Catalog): [Kind, Reading][] {
   };
   const addColumns = (batch: RecordBatch): Stretch[] => {
     const names = new TextColumn(batch, 'column_name');
-    return runsOf(batch, rawColumns.column.place).map(({ start, end, values }) => [
+    const runs = runsOf(batch, rawColumns.column.place);
+    refuseRepeats(names, runs);
+    return runs.map(({ start, end, values }) => [
       end - start,
       catalog.addColumns(values, end - start, (index) => names.at(start + index)),
     ]);
