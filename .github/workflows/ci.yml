@@ -32,6 +32,4 @@ jobs:
           init-shell: none
       # The checkout belongs to the runner's user, and the tests ask git for its files.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      # The lockfile is npm 11's, and Node 20 comes with npm 10.
-      - run: npm install --global npm@11
       - run: .ci/run

@@ -2,7 +2,7 @@ import { destination, pino, stdSerializers, stdTimeFunctions, type Logger } from
 
 /** The log of a long-running command: a JSON object on each line of standard error. */
 export function openLog(): Logger {
-  return pino(
+  const log = pino(
     {
       level: process.env.QUARRYKIT_LOG_LEVEL ?? 'info',
       timestamp: stdTimeFunctions.isoTime,
@@ -11,4 +11,9 @@ export function openLog(): Logger {
     },
     destination({ dest: process.stderr.fd, sync: true }),
   );
+  // Node's own listener prints warnings, such as a dependency's deprecations, as plain text.
+  process
+    .removeAllListeners('warning')
+    .on('warning', ({ name, message }) => log.warn({ warning: name }, message));
+  return log;
 }
