@@ -184,15 +184,6 @@ export const columns = `
          a.attnum as ordinal_position,
          ${forAnyRole('format_type(a.atttypid, a.atttypmod)')} as data_type,
          not (a.attnotnull or a.atttypid in (select oid from pg_type where typnotnull)) as is_nullable,
-         case when a.atttypmod < 0 then null
-              when a.atttypid in ('varchar'::regtype, 'bpchar'::regtype) then a.atttypmod - 4
-              when a.atttypid in ('bit'::regtype, 'varbit'::regtype) then a.atttypmod
-         end as max_length,
-         case when a.atttypid = 'numeric'::regtype and a.atttypmod >= 0
-           then (a.atttypmod - 4) >> 16 end as numeric_precision,
-         -- The scale is a signed number of eleven bits.
-         case when a.atttypid = 'numeric'::regtype and a.atttypmod >= 0
-           then (((a.atttypmod - 4) & 2047) # 1024) - 1024 end as numeric_scale,
          a.attidentity <> '' as is_identity,
          a.attgenerated <> '' as is_generated,
          case when a.atthasdef and a.attgenerated = '' then (

@@ -15,16 +15,6 @@ interface Column {
   readonly isRowId?: number | null;
 }
 
-type Size = readonly [length: number | null, precision: number | null, scale: number | null];
-
-/** The numbers in a declared type, such as `VARCHAR(20)` or `DECIMAL(6, 2)`. SQLite itself ignores them. */
-function sizeOf(type: string): Size {
-  const [, first, second] = /\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\)/.exec(type) ?? [];
-  if (first && /char|clob|text|binary|blob/i.test(type)) return [Number(first), null, null];
-  if (first && /dec|num/i.test(type)) return [null, Number(first), Number(second ?? 0)];
-  return [null, null, null];
-}
-
 /**
  * A view that calls a function of its own application, or has "text" in double quotes, works there but not here.
  * Its statement still names its columns. One that has lost a table works nowhere, and has none.
@@ -35,7 +25,6 @@ export async function columnsInStatement(statement: string | undefined, fault: s
 }
 
 export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'column'>[]> {
-  const sizes = new Map<string, Size>();
   for await (const { relations, rows, faults } of pagesOf<Column>(
     session,
     sql.columns,
@@ -54,7 +43,6 @@ export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'c
 
     yield found.map((column) => {
       const { id, name, type = '' } = column;
-      const size = sizes.get(type) ?? sizes.set(type, sizeOf(type)).get(type)!;
       return {
         table_catalog: session.fileName,
         table_schema: 'main',
@@ -64,9 +52,6 @@ export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'c
         data_type: type || null,
         is_nullable: !column.isRequired && !column.isRowId,
         column_default: column.default ?? null,
-        max_length: size[0],
-        numeric_precision: size[1],
-        numeric_scale: size[2],
         is_auto_increment: Boolean(column.isRowId),
         is_generated: Boolean(column.generatedBy),
         generation_expression: expressions.get(id)?.get(name) ?? null,

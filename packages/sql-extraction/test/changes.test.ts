@@ -80,7 +80,7 @@ test('fingerprints are those of format version 1', async () => {
         "column",
         "Column",
         "t/c/1/d/s/t",
-        "id/1tPAszW-e_VJJyeVEm/x/2tl9Fw4VUO",
+        "id/1t8wu0wnBiVJJyeVEm/x/2t0Q3p4hmV",
       ],
     ]
   `);

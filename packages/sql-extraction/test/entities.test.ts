@@ -34,6 +34,7 @@ test('a column has the published shape', async () => {
       order: 1,
       dataType: 'int',
       isNullable: false,
+      numericScale: 0,
       isPrimary: true,
       isForeign: false,
       isPartition: false,
@@ -139,4 +140,20 @@ test('a table whose columns straddle chunks, or come apart, stays whole', async 
   );
   expect([at('d/s/a').attributes.columnCount, at('d/s/b').attributes.columnCount]).toEqual([50_007, 3]);
   expect(summary.counts.Column).toBe(50_010);
+});
+
+test.for([
+  ['character varying(40)', { maxLength: 40 }],
+  ['bit varying(5)', { maxLength: 5 }],
+  ['NVARCHAR ( 8 ) COLLATE binary', { maxLength: 8 }],
+  ['DECIMAL(6, 2)', { precision: 6, numericScale: 2 }],
+  ['numeric(5,-2)', { precision: 5, numericScale: -2 }],
+  ['NUMBER(9)', { precision: 9 }],
+  ['character varying(40)[]', {}],
+  ['timestamp(3) with time zone', {}],
+  ['"char(1)"', {}],
+])('a query with no sizes gets those that %s states', async ([data_type, sizes]) => {
+  const { at } = await extractCatalog(fixedSource({ column: [column('t', 'c', { data_type })] }));
+  const { maxLength, precision, numericScale } = at('d/s/t/c').attributes;
+  expect({ maxLength, precision, numericScale }).toEqual({ numericScale: 0, ...sizes });
 });

@@ -1,6 +1,7 @@
 import type { RawRow } from '../raw/columns.js';
 import { inSchema, type InSchema } from './containers.js';
 import { copied, sameNames, type Copy } from './copied.js';
+import { declaredSizes } from './declared-sizes.js';
 import { reference, type Attributes, type Entity, type Stamp } from './entity.js';
 import { isView, type ColumnLinks, type TableType } from './links.js';
 import { segment } from './names.js';
@@ -57,7 +58,8 @@ export const traitColumns = [
 ];
 
 /** What a column holds, whatever it is called and wherever it is. */
-export function columnTraits(row: ColumnRow): ColumnPart {
+export function columnTraits(given: ColumnRow): ColumnPart {
+  const row = given.data_type === undefined ? given : { ...declaredSizes(given.data_type), ...given };
   const customAttributes = copied(row, customCopies);
   for (const flag of customFlags) {
     if (typeof row[flag] === 'boolean') customAttributes[flag] = row[flag] ? 'YES' : 'NO';
