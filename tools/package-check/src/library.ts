@@ -6,8 +6,8 @@ import type { Consumer } from './consumer.js';
 const heavyDependencies: readonly (readonly [dependency: RegExp, broughtBy?: RegExp])[] = [
   [/^@temporalio\//],
   [/parquet/, /io-parquet|sql-extraction|connector-|catalog-report/],
-  [/^pg$/, /connector-postgres/],
-  [/^mysql2$/, /connector-mysql/],
+  [/^pg$/, /connector-(?!mysql|sqlite)/],
+  [/^mysql2$/, /connector-(?!postgres|sqlite)/],
   [/^libsql$/, /connector-sqlite/],
   [/^@duckdb\//, /dataframe-duckdb/],
   [/^nodejs-polars$/, /dataframe-polars/],
