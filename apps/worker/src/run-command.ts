@@ -8,7 +8,7 @@ export interface Invocation<Args extends unknown[], Options> {
   readonly signal: AbortSignal;
 }
 
-interface CommandModule {
+export interface CommandModule {
   /** Gives the exit code. */
   readonly run: (invocation: never) => Promise<number>;
 }
@@ -20,7 +20,7 @@ const echoMilliseconds = 500;
 
 /** An action that loads a command, stops it cleanly on a signal, and turns its error into one sentence. */
 export function lazily(
-  load: () => Promise<CommandModule>,
+  load: () => CommandModule | Promise<CommandModule>,
   failureCode = 1,
 ): (this: Command) => Promise<void> {
   return async function () {
