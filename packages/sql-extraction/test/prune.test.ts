@@ -92,6 +92,26 @@ test('a run is safe while it is uploaded', async () => {
   expect(outputs((await pruneRuns({ store, keep: 1 })).pruned)).toEqual([output]);
 });
 
+test.each([
+  ['families-table-0', 'comparison'],
+  ['verdicts-table-0', 'findings'],
+])('a run is pruned though a late attempt put back %s and %s', async (...notes) => {
+  const store = memoryStore();
+  const { output } = await runOn(store, { workflowId: 'w', runId: 'r' });
+  await runOn(store);
+  for (const note of notes) await store.put(`artifacts/apps/quarrykit/workflows/w/r/_notes-v1/${note}`, '');
+  expect(await pruneRuns({ store, keep: 1 })).toMatchObject({ pruned: [{ output }], unfinished: [] });
+  expect(await keysIn(store)).not.toContainEqual(expect.stringContaining('/w/r/'));
+});
+
+test('a manifest without its data does not take the place of a run', async () => {
+  const store = memoryStore();
+  await runOn(store);
+  const { output } = await runOn(store, { workflowId: 'w', runId: 'r' });
+  await store.delete((await keysIn(store)).filter((key) => /\/w\/r\/.*\//.test(key)));
+  expect(await pruneRuns({ store, keep: 1 })).toMatchObject({ pruned: [], unfinished: [{ output }] });
+});
+
 test('a prune that is cut short leaves no manifest, and the next one finishes', async () => {
   const store = memoryStore();
   const { workflowId } = await runOn(store);

@@ -12,7 +12,7 @@ import { isGeneratedId } from '../run/extract.js';
 import { manifestName, readManifest, type Manifest } from '../run/manifest.js';
 import { defaultApp } from '../run/stored-args.js';
 import { scopeOf, type Scope } from '../scope.js';
-import { notesFolder } from '../steps/notes.js';
+import { notesOfLiveRun } from '../steps/notes.js';
 
 export interface PruneOptions {
   /** A store, a folder or an `s3://` URI. */
@@ -37,7 +37,7 @@ export interface StoredRun {
 export interface PruneResult {
   readonly pruned: readonly StoredRun[];
   readonly kept: readonly StoredRun[];
-  /** Folders that may still be written to, or whose manifest cannot be read. They are left as they are. */
+  /** Folders that may still be written to, or whose manifest cannot be read or has no data. They are left as they are. */
   readonly unfinished: readonly StoredRun[];
 }
 
@@ -47,8 +47,8 @@ interface Folder {
   readonly prefix: string;
   readonly workflowId: string;
   readonly runId: string;
-  /** The files and folders at its top. */
-  readonly names: Set<string>;
+  /** Its files and folders, cut off at the second level, such as `transformed/table`. */
+  readonly paths: Set<string>;
   bytes: number;
   manifest?: Manifest;
 }
@@ -57,24 +57,31 @@ interface Folder {
 const doomedName = '_pruning';
 
 const runKey =
-  /^((?!persistent-artifacts\/)(.*?\/)??artifacts\/apps\/([^/]+)\/workflows\/([^/]+)\/([^/]+))\/([^/]+)/s;
+  /^((?!persistent-artifacts\/)(.*?\/)??artifacts\/apps\/([^/]+)\/workflows\/([^/]+)\/([^/]+))\/([^/]+(?:\/[^/]+)?)/s;
 
 async function findFolders(store: ObjectStore, app: string, signal?: AbortSignal): Promise<Folder[]> {
   const folders = new Map<string, Folder>();
   for await (const info of store.list('', { signal })) {
-    const [, key = '', prefix = '', owner, workflowId = '', runId = '', name = ''] =
+    const [, key = '', prefix = '', owner, workflowId = '', runId = '', path = ''] =
       runKey.exec(info.key) ?? [];
     if (owner !== app) continue;
-    const folder = folders.get(key) ?? { key, prefix, workflowId, runId, names: new Set<string>(), bytes: 0 };
+    const folder = folders.get(key) ?? { key, prefix, workflowId, runId, paths: new Set<string>(), bytes: 0 };
     folders.set(key, folder);
-    folder.names.add(name);
+    folder.paths.add(path);
     folder.bytes += info.size;
   }
   const readIfFinished = async (folder: Folder): Promise<void> => {
-    // A run has notes until it has advanced known state, which is after it has its manifest.
-    if (folder.names.has(notesFolder) || folder.names.has(doomedName)) return;
+    const { paths } = folder;
+    if (notesOfLiveRun.every((note) => paths.has(note)) || paths.has(doomedName)) return;
     try {
       const manifest = await readManifest({ store, key: folder.key });
+      // A manifest that arrived after its run was discarded must not take the place of a real run.
+      if (
+        Object.entries(manifest.outputs).some(
+          ([name, count]) => count > 0 && !paths.has(`transformed/${name}`),
+        )
+      )
+        return;
       // Otherwise it is a copy or a link that someone made, such as `latest`.
       if (manifest.runId === folder.runId && manifest.workflowId === folder.workflowId)
         folder.manifest = manifest;
@@ -110,7 +117,7 @@ function choose(folders: readonly Folder[], { keep = 1, finishedBefore }: PruneO
     });
     return areReplaced.every(Boolean) && finishedAt(folder) < (finishedBefore?.getTime() ?? Infinity);
   });
-  return new Set([...old, ...folders.filter(({ names }) => names.has(doomedName))]);
+  return new Set([...old, ...folders.filter(({ paths }) => paths.has(doomedName))]);
 }
 
 /** Deletes the arguments of these workflows, and the stored credentials that no other workflow names. */
@@ -129,7 +136,8 @@ async function forgetWorkflows(store: ObjectStore, app: string, ids: ReadonlySet
   await state.delete('workflows', [...ids]);
 }
 
-async function deleteRun(store: ObjectStore, { key, names }: Folder): Promise<void> {
+async function deleteRun(store: ObjectStore, { key, paths }: Folder): Promise<void> {
+  const names = new Set([...paths].map((path) => path.split('/')[0]!));
   const doomed = joinKey(key, doomedName);
   await store.put(doomed, '');
   await store.delete([joinKey(key, manifestName)]);

@@ -8,7 +8,13 @@ import type { StepContext } from './context.js';
 
 // What one step leaves for a later one, when it is too large to pass between them. Notes go when the run ends.
 
-export const notesFolder = '_notes-v1';
+const notesFolder = '_notes-v1';
+
+/**
+ * A run has both from before its manifest until it has advanced known state. They are of different steps, as an
+ * attempt that outlives the run can put its own step's notes back.
+ */
+export const notesOfLiveRun = ['findings', 'comparison'].map((name) => joinKey(notesFolder, name));
 
 interface Note<T> {
   /** The first attempt to write a note wins. Gives what the note holds. */
