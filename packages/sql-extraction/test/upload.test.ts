@@ -1,6 +1,6 @@
 import { listObjects, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
 import { expect, test } from 'vitest';
-import { extract, readManifest } from '../dist/index.js';
+import { extract, readManifest, standardSteps } from '../dist/index.js';
 import { fixedSource, table } from './fixed-connector.js';
 
 const keysOf = async (store) => (await listObjects(store, 'artifacts')).map(({ key }) => key);
@@ -53,3 +53,22 @@ test('a failed upload leaves nothing upstream, and its changes are reported agai
   await expect(readManifest({ store, key: 'artifacts/apps/quarrykit/workflows/w/r' })).resolves.toBeDefined();
   expect((await run(['a', 'b'], { store })).changes.added).toBe(1);
 });
+
+test.each(['', '/transformed/table', '/changes/added'])(
+  'a run that has lost "%s" is not published upstream',
+  async (lost) => {
+    const [store, uploadTo] = [memoryStore(), memoryStore()];
+    await run(['a'], { store });
+    const steps = {
+      async uploadToAtlan(context, run) {
+        const keys = (await listObjects(store, run.outputPath + lost)).map(({ key }) => key);
+        await store.delete(keys.filter((key) => !key.endsWith('/manifest.json')));
+        return standardSteps.uploadToAtlan(context, run);
+      },
+    };
+    await expect(run(['a', 'b'], { store, uploadTo, steps })).rejects.toThrow(
+      /holds 0 entities, but its run wrote [12]/,
+    );
+    expect(await keysOf(uploadTo)).toEqual([]);
+  },
+);

@@ -5,10 +5,12 @@ import {
   listObjects,
   openStore,
   QuarrykitError,
+  withPrefix,
   type ObjectStore,
 } from '@quarrykit/objectstore';
 import type { Run, Upload, WorkflowArgs } from '../run/contract.js';
 import { manifestName, readManifest } from '../run/manifest.js';
+import { checkCount } from '../run/read-entities.js';
 import type { StepContext } from './context.js';
 
 function upstreamOf(
@@ -22,12 +24,31 @@ function upstreamOf(
 /** Bookkeeping, and whatever an abandoned attempt has staged, is under names that start with `_`. */
 const isOutput = (key: string): boolean => !/(^|\/)_/.test(key);
 
+/** A store that adds the entities in each chunk that is read from it to the count of the chunk's folder. */
+function counting(store: ObjectStore, counts: Map<string, number>): ObjectStore {
+  return {
+    ...store,
+    async *get(key, options) {
+      const folder = /^(.+)\/chunk-\d+-part\d+\.json$/.exec(key)?.[1];
+      if (folder === undefined) return yield* store.get(key, options);
+      let lines = 0;
+      for await (const block of store.get(key, options)) {
+        const bytes = Buffer.from(block.buffer, block.byteOffset, block.length);
+        for (let at = bytes.indexOf(0x0a); at >= 0; at = bytes.indexOf(0x0a, at + 1)) lines++;
+        yield block;
+      }
+      counts.set(folder, (counts.get(folder) ?? 0) + lines);
+    },
+  };
+}
+
 /** Copies a finished run to the upstream store under the same keys. The manifest follows once all else is verified. */
 export async function uploadToAtlan(context: StepContext, run: Run): Promise<Upload> {
-  const from = { store: context.store, key: run.outputPath };
+  const counts = new Map<string, number>();
+  const from = { store: counting(withPrefix(context.store, run.outputPath), counts), key: '' };
   const to = { store: upstreamOf(context, run), key: run.outputPath };
   const output = to.store.locate(to.key);
-  await readManifest(from);
+  const { outputs, changes } = await readManifest(from);
   if (output === from.store.locate(from.key)) return { output, files: 0, bytes: 0 };
   const { signal, onProgress } = context;
   const isData = (key: string): boolean => isOutput(key) && key !== manifestName;
@@ -36,6 +57,11 @@ export async function uploadToAtlan(context: StepContext, run: Run): Promise<Upl
     signal,
     onProgress: ({ objects: count }) => onProgress?.({ step: 'upload', count, done: false }),
   });
+  for (const [parent, due] of Object.entries({ transformed: outputs, changes }))
+    for (const [name, expected] of Object.entries({ ...due })) {
+      const folder = joinKey(parent, name);
+      checkCount(from.store.locate(folder), counts.get(folder) ?? 0, expected);
+    }
   // Each file was checked as it arrived. This finds any that has gone since, as when the run was discarded meanwhile.
   const there = (await listObjects(to.store, to.key, { signal })).filter(({ key }) =>
     isData(key.slice(to.key.length + 1)),
