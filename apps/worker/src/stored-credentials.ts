@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isQuarrykitError, QuarrykitError, stateStore, type ObjectStore } from '@quarrykit/objectstore';
 import { defaultApp, parseServerUrl } from '@quarrykit/sql-extraction';
-import { EncryptJWT, jwtDecrypt } from 'jose';
 import { readCredential } from './credentials.js';
 
 // How a URL that was given inline reaches workers: through the store, as a JWE that is bound to its id.
@@ -56,8 +55,7 @@ export async function storeCredential(store: ObjectStore, guid: string, given: s
         'in QUARRYKIT_CREDENTIAL_<NAME> on the workers and give credential:<name> as the source.',
     );
   }
-  const claims = new EncryptJWT({ url }).setSubject(guid).setProtectedHeader({ alg: 'dir', enc: 'A256GCM' });
-  const record = key ? { sealed: await claims.encrypt(key) } : { url };
+  const record = key ? { sealed: await seal(guid, url, key) } : { url };
   await stateStore(store, defaultApp).put('credentials', guid, record);
 }
 
@@ -65,7 +63,16 @@ export function forgetCredential(store: ObjectStore, guid: string): Promise<void
   return stateStore(store, defaultApp).delete('credentials', [guid]);
 }
 
+async function seal(guid: string, url: string, key: Uint8Array): Promise<string> {
+  const { EncryptJWT } = await import('jose/jwt/encrypt');
+  return new EncryptJWT({ url })
+    .setSubject(guid)
+    .setProtectedHeader({ alg: 'dir', enc: 'A256GCM' })
+    .encrypt(key);
+}
+
 async function unseal(guid: string, sealed: string): Promise<string> {
+  const { jwtDecrypt } = await import('jose/jwt/decrypt');
   const opened = secretKeys().map((key) => jwtDecrypt<{ url: string }>(sealed, key, { subject: guid }));
   try {
     return (await Promise.any(opened)).payload.url;

@@ -80,6 +80,16 @@ describe.skipIf(!postgres || !temporal)('on a worker of your own', () => {
       );
   });
 
+  test('the stages of a finished run are reported with no worker to ask', async () => {
+    const { summary } = await run();
+    const stages = [];
+    expect(await watchExtraction(client, summary, { onProgress: (stage) => stages.push(stage) })).toEqual(
+      summary,
+    );
+    expect(stages).toContainEqual({ step: 'fetch', typename: 'table', count: 3, done: true });
+    expect(summary).not.toHaveProperty('stages');
+  });
+
   test('a custom workflow has an additional activity', async () => {
     const steps = {
       async customProcessing({ store }, { outputPath }) {

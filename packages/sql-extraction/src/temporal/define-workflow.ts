@@ -12,11 +12,16 @@ import {
   TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { RunSummary, Steps } from '../run/contract.js';
+import type { Steps } from '../run/contract.js';
 import type { Flow } from '../run/orchestrate.js';
 import { retryPolicy } from '../run/retry-policy.js';
 import type { Progress } from '../steps/context.js';
-import { progressQueryName, type WorkflowInput, type WorkflowProgress } from './protocol.js';
+import {
+  progressQueryName,
+  type WorkflowInput,
+  type WorkflowProgress,
+  type WorkflowResult,
+} from './protocol.js';
 import { recordStage } from './stages.js';
 
 export const progressQuery = defineQuery<WorkflowProgress>(progressQueryName);
@@ -77,7 +82,7 @@ function recordExecutionTime(workflowId: string, status: 'success' | 'error'): v
  * Makes a Temporal workflow of a flow, whose steps become activities. When the flow fails or is cancelled, the
  * other activities are stopped and waited for, and then what the run wrote is discarded.
  */
-export function defineWorkflow<Added>(flow: Flow<Added>): (input?: WorkflowInput) => Promise<RunSummary> {
+export function defineWorkflow<Added>(flow: Flow<Added>): (input?: WorkflowInput) => Promise<WorkflowResult> {
   return async (input = {}) => {
     const { concurrency = 16, heartbeatTimeoutMs = 15_000, attemptTimeoutMs = 2 * 3_600_000 } = input;
     const ids = { workflowId: input.workflow_id ?? workflowInfo().workflowId, runId: workflowInfo().runId };
@@ -107,7 +112,7 @@ export function defineWorkflow<Added>(flow: Flow<Added>): (input?: WorkflowInput
       const summary = await scope.run(() => flow(steps, { ...ids, concurrency }));
       recordExecutionTime(ids.workflowId, 'success');
       log.info('Extraction finished', { output: summary.output, status: summary.status });
-      return summary;
+      return { ...summary, stages: [...stages.values()] };
     } catch (error) {
       const wasCancelled = CancellationScope.current().consideredCancelled;
       scope.cancel();

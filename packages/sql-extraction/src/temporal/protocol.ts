@@ -1,3 +1,4 @@
+import type { RunSummary } from '../run/contract.js';
 import type { Progress } from '../steps/context.js';
 
 // What a client and the workflow agree on. It is loaded inside the workflow sandbox too.
@@ -16,6 +17,9 @@ export interface WorkflowInput {
   /** The longest that one attempt at a step may take, in milliseconds. Default: 2 hours. */
   readonly attemptTimeoutMs?: number;
 }
+
+/** It has the finished stages, as a query of a workflow that has ended makes a worker replay all of its history. */
+export type WorkflowResult = RunSummary & Pick<WorkflowProgress, 'stages'>;
 
 /** The answer to the progress query. What a running step has done so far is in its heartbeat. */
 export interface WorkflowProgress {

@@ -10,7 +10,7 @@ import {
 import { arrayFromPayloads } from '@temporalio/common';
 import type { RunIds, RunSummary } from '../run/contract.js';
 import type { Progress } from '../steps/context.js';
-import { progressQueryName, type WorkflowProgress } from './protocol.js';
+import { progressQueryName, type WorkflowProgress, type WorkflowResult } from './protocol.js';
 
 export interface WatchOptions {
   /** Cancels the run. The call then waits for the workers to clean up, and rejects with the signal's reason. */
@@ -41,21 +41,31 @@ function errorOf({ cause }: WorkflowFailedError): QuarrykitError {
   );
 }
 
-/** Gives the function that looks at the run once, and reports what is new. */
-function reporter(client: Client, handle: WorkflowHandle, options: WatchOptions): () => Promise<void> {
-  const since = Date.now();
+/** Passes on what is new of each stage. */
+function reporter({ onProgress }: WatchOptions): (progress: Progress) => void {
   const stages = new Map<string, Progress>();
-  const warnings = new Set<string>();
-  const warn = (message: string): void => {
-    if (warnings.size < warnings.add(message).size) options.logger?.warn(message);
-  };
-  const report = (progress: Progress): void => {
+  return (progress: Progress): void => {
     const key = `${progress.step}/${progress.typename ?? ''}`;
     const last = stages.get(key);
     if (last && (progress.done ? last.done && last.count === progress.count : last.done)) return;
     stages.set(key, progress);
-    options.onProgress?.(progress);
+    onProgress?.(progress);
   };
+}
+
+/** Gives the function that looks at the run once. */
+function observer(
+  client: Client,
+  handle: WorkflowHandle,
+  report: (progress: Progress) => void,
+  logger?: Logger,
+): () => Promise<void> {
+  const since = Date.now();
+  const warnings = new Set<string>();
+  const warn = (message: string): void => {
+    if (warnings.size < warnings.add(message).size) logger?.warn(message);
+  };
+  let queriedAt = 0;
 
   return async () => {
     const { raw, historyLength, taskQueue } = await handle.describe();
@@ -78,9 +88,12 @@ function reporter(client: Client, handle: WorkflowHandle, options: WatchOptions)
       )[];
       if (beat?.step === 'fetch' || beat?.step === 'upload') report({ ...beat, done: false });
     }
+    // A query is work for a worker, and its answer changes only with history.
+    if (historyLength === queriedAt) return;
     const progress = await client.withDeadline(Date.now() + queryTimeoutMs, () =>
       handle.query<WorkflowProgress>(progressQueryName),
     );
+    queriedAt = historyLength;
     progress.stages.forEach(report);
   };
 }
@@ -93,10 +106,11 @@ export async function watchExtraction(
 ): Promise<RunSummary> {
   const { signal, logger } = options;
   const handle = client.workflow.getHandle(workflowId, runId);
-  const look = reporter(client, handle, options);
+  const report = reporter(options);
+  const look = observer(client, handle, report, logger);
   const ended = new AbortController();
   // A look fails while no worker is up. That costs one update of the display, and says nothing of the run.
-  const tryLook = (): Promise<void> => look().catch(() => undefined);
+  const tryLook = (): Promise<void> => client.withAbortSignal(ended.signal, look).catch(() => undefined);
   const watching = (async () => {
     while (await sleep(pollIntervalMs, true, { signal: ended.signal }).catch(() => false)) await tryLook();
   })();
@@ -108,8 +122,8 @@ export async function watchExtraction(
   signal?.addEventListener('abort', cancel);
 
   try {
-    const summary = (await handle.result()) as RunSummary;
-    if (options.onProgress) await tryLook();
+    const { stages, ...summary } = (await handle.result()) as WorkflowResult;
+    stages.forEach(report);
     return summary;
   } catch (error) {
     signal?.throwIfAborted();

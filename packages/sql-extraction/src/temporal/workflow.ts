@@ -14,7 +14,7 @@ export {
   type OrchestrateInput,
 } from '../run/orchestrate.js';
 export { defineWorkflow, progressQuery } from './define-workflow.js';
-export type { WorkflowInput, WorkflowProgress } from './protocol.js';
+export type { WorkflowInput, WorkflowProgress, WorkflowResult } from './protocol.js';
 
 /** The standard extraction. Export it from a worker's workflows module. */
 export const sqlMetadataExtraction = defineWorkflow(orchestrate);
