@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { listObjects, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
 import { afterEach, expect, test, vi } from 'vitest';
-import { extract, preflight, readManifest } from '../dist/index.js';
+import { diffRuns, extract, preflight, readEntities, readManifest } from '../dist/index.js';
 import { extractCatalog } from '../dist/testing/index.js';
 import { column, fixedSource, table } from './fixed-connector.js';
 
@@ -97,4 +97,20 @@ test('a finished run is never written over, nor is an unfinished one read', asyn
     status: 'complete',
     scopes: [{ database: 'd', schemas: ['s'] }],
   });
+});
+
+test('a manifest that arrives after its run was discarded is not read as a small catalog', async () => {
+  const store = memoryStore();
+  let arrive;
+  const put = (key, body, options) => {
+    if (!key.endsWith('/manifest.json')) return store.put(key, body, options);
+    arrive = () => store.put(key, body);
+    return Promise.reject(new QuarrykitError('STALLED', 'Given up on'));
+  };
+  const options = { ...fixedSource(oneTable), store: { ...store, put }, workflowId: 'w', runId: 'r' };
+  await expect(extract(options)).rejects.toThrow('Given up on');
+  await arrive();
+  const run = { store, key: 'artifacts/apps/quarrykit/workflows/w/r' };
+  for (const read of [() => readEntities(run).next(), () => diffRuns(run, run)])
+    await expect(read()).rejects.toThrow(/database holds 0 entities, but its run wrote 1/);
 });

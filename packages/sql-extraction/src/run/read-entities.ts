@@ -1,5 +1,5 @@
 import { JsonFileReader } from '@quarrykit/io-json';
-import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
+import { hasCode, joinKey, QuarrykitError } from '@quarrykit/objectstore';
 import type { ChangeKind } from '../changes/patch.js';
 import type { Entity } from '../entities/entity.js';
 import { readManifest, resolveRun, type RunLocation } from './manifest.js';
@@ -16,9 +16,14 @@ async function* readFolder(run: RunLocation, folder: string, expected: number): 
   const path = joinKey(key, folder);
   await using reader = new JsonFileReader<Entity>({ store, path, chunkSize: 5000 });
   let count = 0;
-  for await (const entities of reader.readBatches()) {
-    count += entities.length;
-    yield entities;
+  try {
+    for await (const entities of reader.readBatches()) {
+      count += entities.length;
+      yield entities;
+    }
+  } catch (error) {
+    // The path is right, since the manifest is there. The count says what is wrong.
+    if (!hasCode(error, 'NOT_FOUND')) throw error;
   }
   checkCount(store.locate(path), count, expected);
 }

@@ -30,14 +30,13 @@ function counting(store: ObjectStore, counts: Map<string, number>): ObjectStore 
     ...store,
     async *get(key, options) {
       const folder = /^(.+)\/chunk-\d+-part\d+\.json$/.exec(key)?.[1];
-      if (folder === undefined) return yield* store.get(key, options);
       let lines = 0;
       for await (const block of store.get(key, options)) {
         const bytes = Buffer.from(block.buffer, block.byteOffset, block.length);
         for (let at = bytes.indexOf(0x0a); at >= 0; at = bytes.indexOf(0x0a, at + 1)) lines++;
         yield block;
       }
-      counts.set(folder, (counts.get(folder) ?? 0) + lines);
+      if (folder !== undefined) counts.set(folder, (counts.get(folder) ?? 0) + lines);
     },
   };
 }
