@@ -1,5 +1,4 @@
 import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
-import { QuarrykitError } from '@quarrykit/objectstore';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
 import type { Invocation } from '../run-command.js';
 import { openUpstream } from '../upstream.js';
@@ -48,11 +47,6 @@ export async function run({
       request,
       { ...options, temporal },
       signal,
-    );
-  if (options.schedule !== undefined)
-    throw new QuarrykitError(
-      'INVALID_OPTION',
-      'Temporal keeps the schedule, so --schedule needs --temporal.',
     );
   const { connection, workflowId, outputPrefix } = request;
   const summary = await extractWithProgress({

@@ -19,6 +19,16 @@ function onlyOnce(value: string, earlier: string | undefined): string {
   return value;
 }
 
+/** Otherwise a run that was meant for workers would be done here. */
+function needTemporal(command: Command): void {
+  if (command.getOptionValue('temporal') !== undefined) return;
+  for (const option of command.options.filter(({ long }) =>
+    /^--(schedule|namespace|task-queue)$/.test(long!),
+  ))
+    if (command.getOptionValueSource(option.attributeName()) === 'cli')
+      command.error(`error: ${option.long!} needs --temporal.`);
+}
+
 function sourceCommand(program: Command, name: string): Command {
   return program
     .command(name)
@@ -59,6 +69,7 @@ export function addExtractionCommands(program: Command): void {
     .option('--workflow-id <id>', "names the folder that holds this source's runs (default: a new one)")
     .option('--schedule <cron>', 'have Temporal run it at these times, in UTC, such as "0 2 * * *"')
     .option('--dry-run', 'list what would be extracted, and write nothing')
+    .hook('preAction', needTemporal)
     // `require` loads these hundreds of modules a quarter sooner than `import`, which takes turns over each file.
     .action(lazily(() => createRequire(import.meta.url)('../commands/extract.js') as CommandModule));
 

@@ -65,6 +65,10 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     }, 10_000);
     expect(await metrics()).toMatch(/^activity_records_total\{activityType="fetchColumns".*\} [1-9]/m);
     expect(await metrics()).toMatch(/^activity_execution_time_seconds_count\{activityType="transformData"/m);
+    await vi.waitFor(
+      () => expect(worker.log()).toMatch(new RegExp(`${runId}.*Extraction finished.*\n`)),
+      10_000,
+    );
     const lines = worker
       .log()
       .trim()
@@ -110,12 +114,15 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const first = await startService(['worker', ...place, ...queue, '--grace', '1'], env);
     onTestFinished(() => first.stop());
     const run = extract(url, ...queue);
+    let shown = '';
+    run.child.stderr.on('data', (text) => (shown += text));
     await lock.reached();
     expect(await first.stop('SIGTERM')).toBe(0);
+    await vi.waitFor(() => expect(shown).toMatch(/Its worker shut down/), 30_000);
     await lock.release();
     const second = await startService(['worker', ...place, ...queue], env);
     onTestFinished(() => second.stop());
-    expect(await run).toMatchObject({ code: 0, stderr: expect.stringMatching(/Its worker shut down/) });
+    expect(await run).toMatchObject({ code: 0 });
   });
 
   test('a schedule runs with its own arguments, whatever else is run under its id', async () => {
@@ -155,6 +162,16 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
       stderr: expect.stringMatching(message),
     });
   });
+
+  test.each(['--schedule', '--namespace', '--task-queue'])(
+    '%s does not run here without --temporal',
+    async (option) => {
+      expect(await quarrykit(['extract', url, '--store', store, option, 'x'])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining(`${option} needs --temporal`),
+      });
+    },
+  );
 
   test('a password needs a key, and the error shows both ways', async () => {
     const { code, stderr } = await quarrykit(['extract', url, ...place]);
