@@ -2,6 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode, QuarrykitError } from '@quarrykit/objectstore';
 
+export const credentialNamePattern = /^[a-z\d][\w-]*$/i;
+
 /** The name in `credential:<name>`, or undefined for any other source. */
 export function credentialName(source: string): string | undefined {
   return /^credential:(.*)$/is.exec(source)?.[1];
@@ -9,7 +11,7 @@ export function credentialName(source: string): string | undefined {
 
 /** A named credential is a whole URL, from the environment or else from a file in the secrets folder. */
 export async function readCredential(name: string, env = process.env): Promise<string> {
-  if (!/^[a-z\d][\w-]*$/i.test(name)) {
+  if (!credentialNamePattern.test(name)) {
     throw new QuarrykitError(
       'INVALID_CREDENTIAL',
       'A credential\'s name is made of letters, digits, "-" and "_".',

@@ -20,17 +20,25 @@ function parseJson(text: string): unknown {
   }
 }
 
+function parseExtra(extra: unknown, context: z.RefinementCtx): unknown {
+  try {
+    return typeof extra === 'string' ? parseJson(extra || '{}') : extra;
+  } catch (error) {
+    context.addIssue(messageOf(error));
+    return {};
+  }
+}
+
 export const credentialsShape = z.strictObject({
   authType: z.literal('basic').optional(),
+  credentialSource: z.literal('direct').optional(),
   host: z.string().regex(/^([\w.-]+|[\da-f:]+)$/i, 'must be a host name or address'),
   port: z.coerce.number().int().min(1).max(65535).optional(),
   username: z.string().optional(),
   password: z.string().optional(),
   database: z.string().optional(),
   /** `database`, and URL parameters such as `sslmode`. */
-  extra: z
-    .preprocess((extra) => (typeof extra === 'string' ? parseJson(extra || '{}') : extra), parameters)
-    .optional(),
+  extra: z.preprocess(parseExtra, parameters).optional(),
 });
 
 /** The published workflow arguments. A misspelt key is refused: ignoring a filter would widen the scope. */

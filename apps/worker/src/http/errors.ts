@@ -9,7 +9,6 @@ const requestFaults = [
   ),
   'FST_ERR_VALIDATION',
   'FST_ERR_CTP_INVALID_JSON_BODY',
-  'FST_ERR_CTP_EMPTY_JSON_BODY',
 ];
 
 export const isBadRequest = (error: unknown): boolean =>
@@ -20,7 +19,7 @@ export function sendError(error: FastifyError, { log }: FastifyRequest, reply: F
   const details = error instanceof ZodError ? describeIssues(error) : messageOf(error);
   let [status, code] = [error.statusCode ?? 500, isQuarrykitError(error) ? error.code : 'REQUEST_FAILED'];
   if (isBadRequest(error)) [status, code] = [422, 'INVALID_REQUEST'];
-  if (code === 'RUN_NOT_FOUND') status = 404;
+  if (hasCode(error, 'RUN_NOT_FOUND', 'ROUTE_NOT_FOUND')) status = 404;
   if (status >= 500) log.warn({ code, reason: details }, 'Request failed');
   void reply.code(status).send({ success: false, error: code, details });
 }

@@ -1,10 +1,12 @@
 import bearerAuth from '@fastify/bearer-auth';
 import swagger from '@fastify/swagger';
+import { QuarrykitError } from '@quarrykit/objectstore';
 import { fastify, type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { checkTemporal } from '../temporal/connection.js';
 import { configRoutes } from './config-routes.js';
 import { sendError } from './errors.js';
+import { acceptJsonBodies } from './json-body.js';
 import { runRoutes } from './run-routes.js';
 import type { Service } from './service.js';
 import { sourceRoutes } from './source-routes.js';
@@ -35,7 +37,11 @@ export async function createServer(
   app
     .setValidatorCompiler(validatorCompiler)
     .setSerializerCompiler(serializerCompiler)
-    .setErrorHandler(sendError);
+    .setErrorHandler(sendError)
+    .setNotFoundHandler(() => {
+      throw new QuarrykitError('ROUTE_NOT_FOUND', 'There is no such route; GET /openapi.json lists them.');
+    });
+  acceptJsonBodies(app);
   await app.register(swagger, {
     transform: jsonSchemaTransform,
     openapi: {

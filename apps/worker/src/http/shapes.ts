@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { credentialNamePattern } from '../credentials.js';
 import { credentialsShape, workflowConfigShape } from '../workflow-config.js';
 
 // The requests and responses. They check what arrives, trim what leaves, and make the OpenAPI description.
@@ -20,6 +21,7 @@ export type CallerCredentials = z.infer<typeof callerCredentials>;
 
 const credentialGuid = z
   .string()
+  .regex(credentialNamePattern, 'must be letters, digits, "-" and "_"')
   .optional()
   .describe('A named or stored credential, in place of credentials');
 

@@ -262,6 +262,10 @@ describe.skipIf(!postgres || !temporal)('quarrykit serve', () => {
   test.each([
     [422, { upload_to: root }],
     [422, { output_prefix: '../out' }],
+    [422, { output_prefix: 'persistent-artifacts' }],
+    [422, { output_prefix: 'artifacts/apps/quarrykit/workflows/w/r/transformed/table' }],
+    [422, { credential_guid: '../out' }],
+    [422, { metadata: { 'include-filter': { shop: null } } }],
     [422, { workflow_id: '../out' }],
     [422, { metadata: { 'include-filter': '{' } }],
     [422, { credential_guid: undefined }],

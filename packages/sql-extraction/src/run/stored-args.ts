@@ -30,7 +30,13 @@ export const defaultApp = 'quarrykit';
 /** Fails on what would fail every run: a bad id, prefix, filter or connection name. */
 export function checkArgs(workflowId: string, args: Partial<StoredArgs>): void {
   const { connection, metadata = {}, output_prefix: prefix } = args;
-  outputPath({ app: defaultApp, workflowId, runId: 'run', prefix });
+  const path = outputPath({ app: defaultApp, workflowId, runId: 'run', prefix });
+  if (/^persistent-artifacts\/|(^|\/)artifacts\/apps\/.*\/artifacts\/apps\/[^/]+\/workflows\//is.test(path)) {
+    throw new QuarrykitError(
+      'INVALID_OPTION',
+      `The output prefix "${prefix!}" is among the store's runs or state; give it a folder of its own.`,
+    );
+  }
   scopeOf(metadata);
   const name = connection?.connection_qualified_name;
   if (name === undefined || /^[^/]+\/[^/]+\/[^/]+$/.test(name)) return;
