@@ -8,7 +8,7 @@ import { startExtraction, watchExtraction } from '@quarrykit/sql-extraction/clie
 import { startPostgres, startTemporal } from '@quarrykit/test-servers';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { createShop, entitiesOf } from './deployment.js';
 
 const [postgres, temporal] = await Promise.all([startPostgres(), startTemporal()]);
@@ -178,6 +178,7 @@ describe.skipIf(!postgres || !temporal)('on a worker of your own', () => {
   });
 
   test('heartbeats go on through a transform that computes for longer than their time-out', async () => {
+    const warn = vi.spyOn(process, 'emitWarning');
     const slow = defineConnector({
       name: 'slow',
       connect: () => ({ query: () => [], close() {} }),
@@ -202,6 +203,7 @@ describe.skipIf(!postgres || !temporal)('on a worker of your own', () => {
       { heartbeatTimeoutMs: 4000 },
     );
     expect(summary.counts.Table).toBe(3000);
+    expect(warn.mock.calls.join()).not.toContain('MaxListeners');
     expect(history.events.filter((event) => event.activityTaskStartedEventAttributes?.attempt > 1)).toEqual(
       [],
     );

@@ -110,7 +110,9 @@ export async function watchExtraction(
   const look = observer(client, handle, report, logger);
   const ended = new AbortController();
   // A look fails while no worker is up. That costs one update of the display, and says nothing of the run.
-  const tryLook = (): Promise<void> => client.withAbortSignal(ended.signal, look).catch(() => undefined);
+  // Each has a signal of its own, as the client never takes its listeners off one.
+  const tryLook = (): Promise<void> =>
+    client.withAbortSignal(AbortSignal.any([ended.signal]), look).catch(() => undefined);
   const watching = (async () => {
     while (await sleep(pollIntervalMs, true, { signal: ended.signal }).catch(() => false)) await tryLook();
   })();
