@@ -1,9 +1,10 @@
-const blockSize = 1 << 20;
+/** Larger blocks cost the system more in fresh pages than they save in calls. */
+const blockSize = 256 * 1024;
 
 /** Text as it stands inside a JSON string. */
 export const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
-/** Gathers text and bytes into blocks of about a megabyte, which end only where room is reserved. */
+/** Gathers text and bytes into blocks, which end only where room is reserved. */
 export class LineBuffer {
   #block = Buffer.alloc(0);
   #end = 0;
