@@ -2,7 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { TextColumn } from './text-column.js';
 
 /** Neighbouring rows, from `start` up to `end`, that have the same values in some text columns. */
-export interface Run {
+export interface RowRun {
   readonly start: number;
   readonly end: number;
   readonly values: readonly string[];
@@ -14,11 +14,11 @@ function markChanges(column: TextColumn, changes: Uint8Array, bit: number): void
 }
 
 /** Splits a batch wherever one of these columns changes, so that a table's name is decoded once, not once a row. */
-export function runsOf(batch: RecordBatch, names: readonly string[]): Run[] {
+export function runsOf(batch: RecordBatch, names: readonly string[]): RowRun[] {
   const columns = names.map((name) => new TextColumn(batch, name));
   const changes = new Uint8Array(batch.numRows).fill(0xff, 0, 1);
   columns.forEach((column, index) => markChanges(column, changes, 1 << index));
-  const runs: Run[] = [];
+  const runs: RowRun[] = [];
   for (let start = 0, end = 1; start < changes.length; start = end++) {
     while (changes[end] === 0) end++;
     const values = columns.map((column, index) =>

@@ -3,7 +3,7 @@ import { takeRows } from '@quarrykit/io-core';
 import { ParquetFileWriter } from '@quarrykit/io-parquet';
 import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
 import { rawColumns, type Kind } from '../raw/columns.js';
-import type { Run as RowRun } from '../raw/runs.js';
+import type { RowRun } from '../raw/runs.js';
 import type { DatabaseFailure, FetchResult, Run } from '../run/contract.js';
 import { scopeOf } from '../scope.js';
 import { connectorOf, type StepContext } from './context.js';

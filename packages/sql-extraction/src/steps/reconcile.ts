@@ -3,7 +3,7 @@ import type { RecordBatch } from 'apache-arrow';
 import pMap from 'p-map';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
 import { rawRows, slicesOf } from '../raw/rows.js';
-import { runsOf, type Run as RowRun } from '../raw/runs.js';
+import { runsOf, type RowRun } from '../raw/runs.js';
 import { TextColumn } from '../raw/text-column.js';
 import type { FetchResult, Output, Run } from '../run/contract.js';
 import { getTransformBatches } from '../run/orchestrate.js';

@@ -4,7 +4,7 @@ import type { Query } from '../connector/connector.js';
 import { openSource, type OpenSource, type Source } from '../connector/source.js';
 import { rawColumns, type Kind } from '../raw/columns.js';
 import { conform } from '../raw/conform.js';
-import { runsOf, type Run } from '../raw/runs.js';
+import { runsOf, type RowRun } from '../raw/runs.js';
 import type { Scope } from '../scope.js';
 
 export interface ScanOptions {
@@ -20,7 +20,7 @@ export interface ScanOptions {
 export async function* scan(
   open: OpenSource,
   { kind, query, database, scope, required = rawColumns[kind].required }: ScanOptions,
-): AsyncGenerator<{ batch: RecordBatch; runs: Run[] }> {
+): AsyncGenerator<{ batch: RecordBatch; runs: RowRun[] }> {
   const hasSchema = (schema: string): boolean => database === undefined || scope.has(database, schema);
   for await (const result of open.run(kind, query, { database, hasSchema })) {
     const batch = conform(kind, result, required);
