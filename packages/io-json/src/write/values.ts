@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { type Row, timestampText } from '@quarrykit/io-core';
+import { isRecord, type Row, timestampText } from '@quarrykit/io-core';
 import { MAX_DEPTH } from '../limits.js';
 import { JsonBuffer, type Literal, literal } from './json-buffer.js';
 import { writeNumber } from './numbers.js';
@@ -14,11 +14,6 @@ const MAX_PREPARED_KEYS = 10_000;
 /** A value that JSON has no form for. Each object on the way up puts its key before the path. */
 export class Unwritable extends Error {
   readonly path: string[] = [];
-}
-
-export function isRecord(value: unknown): value is Row {
-  if (typeof value !== 'object' || value === null) return false;
-  return value.constructor === Object || Object.prototype.toString.call(value) === '[object Object]';
 }
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {
