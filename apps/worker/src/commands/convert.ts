@@ -1,7 +1,8 @@
 import { batchesOf, FileReader, writeFile } from '@quarrykit/io-core';
+import { countOf } from '@quarrykit/objectstore';
 import { inputFormat, type InputOptions, outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
-import { countOf, formatBytes, print, printable } from '../terminal/output.js';
+import { formatBytes, print, printable } from '../terminal/output.js';
 
 interface Options extends InputOptions, OutputOptions {
   readonly columns?: string[];

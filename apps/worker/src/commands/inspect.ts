@@ -1,10 +1,10 @@
 import { FileReader, type Format, type Row } from '@quarrykit/io-core';
 import { jsonl } from '@quarrykit/io-json';
-import { isQuarrykitError } from '@quarrykit/objectstore';
+import { countOf, isQuarrykitError } from '@quarrykit/objectstore';
 import { DataType, type Field } from 'apache-arrow';
 import { inputFormat, type InputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
-import { colors, countOf, formatBytes, print, printable, warningLine } from '../terminal/output.js';
+import { colors, formatBytes, print, printable, warningLine } from '../terminal/output.js';
 
 interface Options extends InputOptions {
   readonly rows: number;

@@ -1,7 +1,7 @@
-import { QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, QuarrykitError } from '@quarrykit/objectstore';
 import { pruneRuns } from '@quarrykit/sql-extraction';
 import type { Invocation } from '../run-command.js';
-import { colors, countOf, formatBytes, jsonLine, print, printable } from '../terminal/output.js';
+import { colors, formatBytes, jsonLine, print, printable } from '../terminal/output.js';
 
 interface Options {
   readonly store: string;

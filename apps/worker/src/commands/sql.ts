@@ -2,11 +2,11 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type DuckDBFrame, sql, tablesIn } from '@quarrykit/dataframe-duckdb';
 import { type Format, writeFile } from '@quarrykit/io-core';
-import { QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, QuarrykitError } from '@quarrykit/objectstore';
 import { outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { SqlTables, type TableOptions } from '../sql/tables.js';
-import { countOf, formatBytes, print, printable } from '../terminal/output.js';
+import { formatBytes, print, printable } from '../terminal/output.js';
 
 interface Options extends TableOptions, OutputOptions {
   readonly out?: string;

@@ -22,10 +22,6 @@ export const printableLines = (text: string): string => text.split('\n').map(pri
 
 export const formatCount = (count: number): string => count.toLocaleString('en');
 
-/** Such as `1 row` or `2,000 rows`. */
-export const countOf = (count: number, noun: string): string =>
-  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-
 export function formatBytes(bytes: number): string {
   const units = ['B', 'kB', 'MB', 'GB', 'TB'];
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);

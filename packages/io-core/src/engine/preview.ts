@@ -1,3 +1,4 @@
+import { countOf } from '@quarrykit/objectstore';
 import { type DataType, type RecordBatch, type Schema, Type, type TypeMap } from 'apache-arrow';
 import { castBatch, readColumn, timestampText } from '../arrow/index.js';
 import type { Scan } from '../dataframe-type.js';
@@ -74,9 +75,6 @@ function asHtml(columns: readonly Shown[], note: string): string {
   return `<table>\n<caption>${note}</caption>\n<thead>${head}</thead>\n<tbody>\n${body.join('\n')}\n</tbody>\n</table>`;
 }
 
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
 function isNumeric(type: DataType): boolean {
   return [Type.Int, Type.Float, Type.Decimal].includes(valueType(type).typeId);
 }
@@ -99,9 +97,9 @@ export async function previewOf(scan: Scan, options: PreviewOptions = {}): Promi
     ),
     isNumeric: isNumeric(type),
   }));
-  let note = counted(Math.min(seen, rows), 'row');
-  if (seen > rows) note = rowCount ? `First ${rows} of ${counted(rowCount, 'row')}` : `First ${note}`;
+  let note = countOf(Math.min(seen, rows), 'row');
+  if (seen > rows) note = rowCount ? `First ${rows} of ${countOf(rowCount, 'row')}` : `First ${note}`;
   if (schema.fields.length > columns)
-    note += `, first ${columns} of ${counted(schema.fields.length, 'column')}`;
+    note += `, first ${columns} of ${countOf(schema.fields.length, 'column')}`;
   return { text: await asText(shown, note), html: asHtml(shown, note) };
 }

@@ -1,9 +1,8 @@
-import { deletePrefix, hasCode, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, deletePrefix, hasCode, joinKey, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import type { Comparison, Run, RunIds, RunSummary, TransformedOutput } from '../run/contract.js';
 import { addCounts, totalOf } from '../run/counts.js';
 import { manifestName, type Manifest } from '../run/manifest.js';
 import { loadWorkflowArgs } from '../run/stored-args.js';
-import { plural } from '../wording.js';
 import type { StepContext, StepSettings } from './context.js';
 import { findingsNote } from './notes.js';
 
@@ -12,7 +11,7 @@ const mostWarnings = 100;
 function shortened(warnings: readonly string[]): readonly string[] {
   if (warnings.length <= mostWarnings) return warnings;
   const shown = warnings.slice(0, mostWarnings - 1);
-  return [...shown, `${manifestName} has ${plural(warnings.length - shown.length, 'more warning')}.`];
+  return [...shown, `${manifestName} has ${countOf(warnings.length - shown.length, 'more warning')}.`];
 }
 
 /** Publishes the run, if every output holds the number of entities that it should. */

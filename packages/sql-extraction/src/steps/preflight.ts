@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, joinKey, QuarrykitError } from '@quarrykit/objectstore';
 import type { Address, CheckResult, Connector } from '../connector/connector.js';
 import { rowsOf } from '../connector/results.js';
 import { addressOf, openSource, sourceFor, type OpenSource, type Source } from '../connector/source.js';
@@ -7,7 +7,7 @@ import { rawColumns } from '../raw/columns.js';
 import type { DatabaseFailure, Run, WorkflowArgs } from '../run/contract.js';
 import { manifestName } from '../run/manifest.js';
 import { scopeOf, type Metadata, type Scope } from '../scope.js';
-import { listOf, plural } from '../wording.js';
+import { listOf } from '../wording.js';
 import type { StepContext } from './context.js';
 import { openOrRefusal, scan } from './scan.js';
 
@@ -97,7 +97,7 @@ function checkScope(
   ) {
     return {
       success: true,
-      message: `${plural(schemas.length, 'schema')} in ${plural(databases.length, 'database')} in scope.`,
+      message: `${countOf(schemas.length, 'schema')} in ${countOf(databases.length, 'database')} in scope.`,
     };
   }
   if (failures.length > 0) return { success: false, message: failures.map(({ reason }) => reason).join(' ') };
@@ -163,7 +163,7 @@ export async function inspectSource(
   checks.databaseSchemaCheck = checkScope(survey, scope, address, schemas, failures);
   checks.tablesCheck = {
     success: true,
-    message: `${plural(tableCount(schemas), 'table')} in scope, views included.`,
+    message: `${countOf(tableCount(schemas), 'table')} in scope, views included.`,
   };
   const unmatched = scope.unmatched(
     new Map([...survey].map(([name, found]) => [name, found && [...found.keys()]])),

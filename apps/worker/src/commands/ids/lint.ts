@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { IdsSchema, lintIds, type IdsArtifact } from '@quarrykit/ids-context';
-import { getJson } from '@quarrykit/objectstore';
+import { countOf, getJson } from '@quarrykit/objectstore';
 import type { Invocation } from '../../run-command.js';
-import { colors, countOf, print, printable } from '../../terminal/output.js';
+import { colors, print, printable } from '../../terminal/output.js';
 import { locateSchema } from './schemas.js';
 
 interface Options {

@@ -1,9 +1,9 @@
 import { writeIdsTables } from '@quarrykit/ids-context/tables';
 import { parquet } from '@quarrykit/io-parquet';
-import { hasCode, messageOf, openStore, QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, hasCode, messageOf, openStore, QuarrykitError } from '@quarrykit/objectstore';
 import { pMapIterable } from 'p-map';
 import type { Invocation } from '../../run-command.js';
-import { countOf, formatCount, logColors, print, printable, printableLines } from '../../terminal/output.js';
+import { formatCount, logColors, print, printable, printableLines } from '../../terminal/output.js';
 import { documentsAt } from './schemas.js';
 
 interface Options {
