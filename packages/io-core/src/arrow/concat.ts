@@ -1,6 +1,7 @@
 import { Data, DataType, Type } from 'apache-arrow';
 import { getBit, newBitmap, nullBitmapOf, setBit, type Validity } from './bitmap.js';
 import { buildColumn } from './build-column.js';
+import { dataMaker } from './data-maker.js';
 import { itemsOf, readColumn, unsupported } from './read-column.js';
 import { bufferOf, checkSpanSize, dataFromSpans, hasSpans, offsetsFor, spansOf } from './spans.js';
 import { fieldsOf } from './unify.js';
@@ -15,16 +16,7 @@ export function concatColumns(parts: readonly Data[], type: DataType): Data {
     return buildColumn(parts.flatMap(readColumn), type);
 
   const validity = joinValidity(parts);
-  const joined = (offsets: unknown, values: unknown, children?: Data[]): Data =>
-    new Data(
-      type,
-      0,
-      length,
-      validity.nullCount,
-      [offsets, values, validity.nullBitmap],
-      children,
-      dictionary,
-    );
+  const joined = dataMaker(type, length, validity, dictionary);
 
   if (hasSpans(type)) {
     const spans = parts.map(spansOf);

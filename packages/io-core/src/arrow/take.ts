@@ -1,5 +1,6 @@
 import { Data, Type } from 'apache-arrow';
 import { getBit, newBitmap, nullBitmapOf, setBit } from './bitmap.js';
+import { dataMaker } from './data-maker.js';
 import { wordsOf } from './numbers.js';
 import { itemsOf, unsupported } from './read-column.js';
 import { bufferOf, checkSpanSize, copyBytes, dataFromSpans, hasSpans, offsetsFor, spansOf } from './spans.js';
@@ -13,16 +14,7 @@ export function takeColumn(data: Data, indices: Int32Array): Data {
   const nulls = nullBitmapOf(data);
   // Arrow counts the nulls itself when it is given -1.
   const validity = { nullCount: nulls ? -1 : 0, nullBitmap: nulls && takeBits(nulls, data.offset, indices) };
-  const taken = (offsets: unknown, values: unknown, children?: Data[]): Data =>
-    new Data(
-      type,
-      0,
-      length,
-      validity.nullCount,
-      [offsets, values, validity.nullBitmap],
-      children,
-      data.dictionary,
-    );
+  const taken = dataMaker(type, length, validity, data.dictionary);
 
   if (hasSpans(type)) {
     const from = spansOf(data);
