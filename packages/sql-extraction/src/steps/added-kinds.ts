@@ -1,5 +1,4 @@
 import { rowsFromBatch, type Row } from '@quarrykit/io-core';
-import { JsonFileWriter } from '@quarrykit/io-json';
 import { ParquetFileWriter } from '@quarrykit/io-parquet';
 import { joinKey, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { Query } from '../connector/connector.js';
@@ -10,7 +9,7 @@ import { pathOf } from '../entities/names.js';
 import type { Counts, Output, Run, TransformInput } from '../run/contract.js';
 import { stampOf } from '../run/stamp.js';
 import { scopeOf } from '../scope.js';
-import { readRawChunk } from './chunks.js';
+import { readRawChunk, writeTransformedChunk } from './chunks.js';
 import { connectorOf, type StepContext, type StepSettings } from './context.js';
 import { Pace } from './pace.js';
 
@@ -116,29 +115,19 @@ function entityOf(kind: AddedKind, row: Row, stamp: Stamp): Entity {
 }
 
 async function transform(context: StepContext, input: TransformInput, kind: AddedKind): Promise<Counts> {
-  const { store, signal, logger } = context;
   const { run, typename, chunkStart } = input;
   const stamp = stampOf(run);
-  const options = {
-    store,
-    path: joinKey(run.outputPath, 'transformed'),
-    typename,
-    chunkStart,
-    signal,
-    logger,
-  };
-  const { statistics } = await JsonFileWriter.once(options, async (writer) => {
+  const { count } = await writeTransformedChunk(context, input, async (writer) => {
     const pace = new Pace();
     for await (const batch of readRawChunk(context, run, input)) {
       const entities = [];
       for (const row of rowsFromBatch(batch)) {
         entities.push(entityOf(kind, row, stamp));
-        if (pace.isDue) await pace.giveWay(signal);
+        if (pace.isDue) await pace.giveWay(context.signal);
       }
       await writer.write(entities);
     }
   });
-  const count = statistics.totalRecordCount;
   context.onProgress?.({ step: 'transform', typename, chunk: chunkStart, count, done: true });
   return { [kind.typeName]: count };
 }

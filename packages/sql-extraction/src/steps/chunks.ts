@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { DataframeType } from '@quarrykit/io-core';
+import { JsonFileWriter } from '@quarrykit/io-json';
 import { ParquetFileReader } from '@quarrykit/io-parquet';
 import { joinKey } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
-import type { Run, TransformBatch } from '../run/contract.js';
+import type { Run, TransformBatch, TransformInput } from '../run/contract.js';
 import type { StepContext } from './context.js';
 
 /** Streams a chunk of a raw folder. It has at least the `columns` that are asked for. */
@@ -27,4 +28,16 @@ export async function* readRawChunk(
     logger,
   });
   for await (const table of reader.readBatches()) yield* table.batches;
+}
+
+/** Writes a chunk of `transformed/{typename}/`, and gives its number of entities beside the result of `write`. */
+export async function writeTransformedChunk<Result>(
+  { store, signal, logger }: StepContext,
+  { run, typename, chunkStart }: TransformInput,
+  write: (writer: JsonFileWriter) => Promise<Result>,
+): Promise<{ count: number; result: Result }> {
+  const path = joinKey(run.outputPath, 'transformed');
+  const options = { store, path, typename, chunkStart, signal, logger };
+  const { statistics, result } = await JsonFileWriter.once(options, write);
+  return { count: statistics.totalRecordCount, result };
 }

@@ -1,34 +1,24 @@
-import { JsonFileWriter } from '@quarrykit/io-json';
-import { joinKey, QuarrykitError } from '@quarrykit/objectstore';
+import { QuarrykitError } from '@quarrykit/objectstore';
 import { FamilyRecorder } from '../changes/family-lines.js';
 import { LineBuffer } from '../entities/line-buffer.js';
 import { transformsFor, type Sink } from '../entities/transforms.js';
 import type { Counts, TransformInput } from '../run/contract.js';
 import { totalOf } from '../run/counts.js';
 import { stampOf } from '../run/stamp.js';
-import { readRawChunk } from './chunks.js';
+import { readRawChunk, writeTransformedChunk } from './chunks.js';
 import { connectorOf, type StepContext } from './context.js';
 import { familiesNote, verdictsNote } from './notes.js';
 import { Pace } from './pace.js';
 
 /** Turns one raw chunk into the same chunk of `transformed/{typename}/`. */
 export async function transformData(context: StepContext, input: TransformInput): Promise<Counts> {
-  const { store, signal, logger } = context;
   const { run, typename, chunkStart } = input;
   const transform = transformsFor(connectorOf(context, run).entities).get(typename);
   if (!transform) throw new QuarrykitError('UNKNOWN_KIND', `There is no transform for "${typename}".`);
   const mismatch = (problem: string): QuarrykitError =>
     new QuarrykitError('COUNT_MISMATCH', `Chunk ${chunkStart} of ${typename} ${problem}.`);
 
-  const options = {
-    store,
-    path: joinKey(run.outputPath, 'transformed'),
-    typename,
-    chunkStart,
-    signal,
-    logger,
-  };
-  const { statistics, result: counts } = await JsonFileWriter.once(options, async (writer) => {
+  const { count, result: counts } = await writeTransformedChunk(context, input, async (writer) => {
     const verdicts = await verdictsNote(context, run, transform.kind, chunkStart).read();
     const sink: Sink = {
       stamp: stampOf(run),
@@ -51,7 +41,7 @@ export async function transformData(context: StepContext, input: TransformInput)
           start = end;
           if (done === rows) [next, done] = [next + 1, 0];
           for (const block of sink.lines.take()) await writer.writeLines(block);
-          if (pace.isDue) await pace.giveWay(signal);
+          if (pace.isDue) await pace.giveWay(context.signal);
         }
       }
     if (next < verdicts.length) throw mismatch('has fewer rows than were reconciled');
@@ -60,7 +50,6 @@ export async function transformData(context: StepContext, input: TransformInput)
     return sink.counts;
   });
 
-  const count = statistics.totalRecordCount;
   if (count !== totalOf(counts))
     throw mismatch(`gave ${totalOf(counts)} entities, but ${count} were written`);
   context.onProgress?.({ step: 'transform', typename, chunk: chunkStart, count, done: true });
