@@ -8,6 +8,7 @@ export {
   columnValues,
   concatBatches,
   type DeclaredSchema,
+  isRecord,
   isWholeSchema,
   nanosecondsOf,
   PreciseDate,
@@ -20,7 +21,6 @@ export {
   timestampText,
   unifySchemas,
 } from './arrow/index.js';
-export { isRecord } from './arrow/objects.js';
 export { mapAhead, repaysWorkers, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
 export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';

@@ -1,6 +1,6 @@
 import { isQuarrykitError, QuarrykitError } from '@quarrykit/objectstore';
 import { DataType, Field, Schema, Struct, Table, tableFromIPC, tableToIPC, type TypeMap } from 'apache-arrow';
-import { type DeclaredSchema, isWholeSchema, sameSchema, unifySchemas } from './arrow/index.js';
+import { type DeclaredSchema, isWholeSchema, sameSchema, typeName, unifySchemas } from './arrow/index.js';
 
 function signatureOf(type: DataType): unknown {
   if (DataType.isDictionary(type)) return signatureOf(valueType(type));
@@ -9,10 +9,6 @@ function signatureOf(type: DataType): unknown {
   return children.length > 0
     ? [type.typeId, ...children.map((child) => signatureOf(child.type))]
     : typeName(type);
-}
-
-export function typeName(type: DataType): string {
-  return (type as { toString(): string }).toString();
 }
 
 /** Whether two types give the same rows. Nullability, encoding and a list's item name do not matter. */

@@ -1,7 +1,8 @@
 export { concatBatches, sliceBatch, takeRows } from './batches.js';
 export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
-export type { Row } from './objects.js';
+export { typeName } from './misfit.js';
+export { isRecord, type Row } from './objects.js';
 export { readColumn } from './read-column.js';
 export {
   batchFromRows,

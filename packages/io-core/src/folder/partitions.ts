@@ -1,7 +1,7 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { DataType, type RecordBatch, Schema } from 'apache-arrow';
-import { castBatch, columnValues, takeRows } from '../arrow/index.js';
-import { fieldOf, typeName, valueType } from '../schemas.js';
+import { castBatch, columnValues, takeRows, typeName } from '../arrow/index.js';
+import { fieldOf, valueType } from '../schemas.js';
 
 type Key = string | number | bigint | boolean | null;
 

@@ -1,7 +1,8 @@
+import { typeName } from '../arrow/index.js';
 import { hasCode, joinKey, listObjects, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import type { Schema } from 'apache-arrow';
 import { retried } from '../job.js';
-import { fieldOf, parseSchema, sameColumns, serializeSchema, typeName, widen } from '../schemas.js';
+import { fieldOf, parseSchema, sameColumns, serializeSchema, widen } from '../schemas.js';
 import { type Manifest, MANIFEST_VERSION, readStored, type Stored } from './manifest.js';
 import { folderOfManifest, slotsKey } from './slot.js';
 import { slotKey, type Target } from './target.js';
