@@ -30,4 +30,4 @@ export type {
   SignedUrlOptions,
 } from './store.js';
 export { withPrefix } from './with-prefix.js';
-export { countOf } from './wording.js';
+export { countOf, formatCount } from './wording.js';

@@ -1,8 +1,9 @@
+import { formatCount } from '@quarrykit/objectstore';
 import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
 import type { Invocation } from '../run-command.js';
 import { openUpstream } from '../upstream.js';
-import { formatCount, printable } from '../terminal/output.js';
+import { printable } from '../terminal/output.js';
 import { showProgress } from '../terminal/progress.js';
 import { printSummary } from '../terminal/summary.js';
 import { printChecks } from './check.js';

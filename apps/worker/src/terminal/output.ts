@@ -20,8 +20,6 @@ export function printable(text: string): string {
 /** As `printable`, for a message that is a list. */
 export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n  ');
 
-export const formatCount = (count: number): string => count.toLocaleString('en');
-
 export function formatBytes(bytes: number): string {
   const units = ['B', 'kB', 'MB', 'GB', 'TB'];
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);

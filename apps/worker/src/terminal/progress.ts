@@ -1,6 +1,7 @@
+import { formatCount } from '@quarrykit/objectstore';
 import type { Logger } from '@quarrykit/objectstore';
 import type { Progress } from '@quarrykit/sql-extraction';
-import { formatCount, logColors, printable } from './output.js';
+import { logColors, printable } from './output.js';
 
 /** Shows a run on standard error: redrawn in place on a terminal, and a line for each finished stage elsewhere. */
 export interface ProgressDisplay extends Disposable {

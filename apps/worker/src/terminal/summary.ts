@@ -1,5 +1,6 @@
+import { formatCount } from '@quarrykit/objectstore';
 import type { ChangeCounts, RunSummary } from '@quarrykit/sql-extraction';
-import { colors, formatCount, print, printable, printError, warningLine } from './output.js';
+import { colors, print, printable, printError, warningLine } from './output.js';
 
 const mostWarnings = 10;
 

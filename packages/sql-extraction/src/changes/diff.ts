@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { QuarrykitError } from '@quarrykit/objectstore';
+import { formatCount, QuarrykitError } from '@quarrykit/objectstore';
 import type { Attributes } from '../entities/entity.js';
 import { totalOf } from '../run/counts.js';
 import { readManifest, type Manifest, type RunLocation } from '../run/manifest.js';
@@ -64,7 +64,7 @@ class Unread {
   }
 
   describe(run: string): string[] {
-    const what = `${this.count.toLocaleString('en')} ${this.count === 1 ? 'entity' : 'entities'}`;
+    const what = `${formatCount(this.count)} ${this.count === 1 ? 'entity' : 'entities'}`;
     const where = listOf([...this.#schemas], 5);
     return this.count > 0
       ? [`Not compared, because the ${run} run did not read them: ${what} in ${where}.`]

@@ -1,3 +1,4 @@
+import { formatCount } from '@quarrykit/objectstore';
 import pMap from 'p-map';
 import { coverageOf, inDatabasesOf } from '../changes/coverage.js';
 import { byKey } from '../changes/families.js';
@@ -29,14 +30,14 @@ async function readFamilies(
 function reasonToHold(run: Run, known: KnownState, patch: Patch): string | undefined {
   const removed = sizeOf(patch.removed);
   if (removed === 0) return undefined;
-  const held = `Removals are held back (${removed.toLocaleString('en')})`;
+  const held = `Removals are held back (${formatCount(removed)})`;
   // The other run may have seen what was created after this one looked.
   if (known.advancedAt > run.startedAt)
     return `${held}: another run of this connection ended during this one. The next run will report them.`;
   // A server's databases share a connection, and the others must not make the emptying of this one look small.
   const total = sizeOf([...known.families.values()].filter(inDatabasesOf(run)));
   if (run.confirmRemovals || removed <= total / 2) return undefined;
-  return `${held}: they are more than half of the ${total.toLocaleString('en')} entities known. If they are really gone, run again with --confirm-removals.`;
+  return `${held}: they are more than half of the ${formatCount(total)} entities known. If they are really gone, run again with --confirm-removals.`;
 }
 
 /** Compares a run with what is known of its connection, and writes the differences under `changes/`. */

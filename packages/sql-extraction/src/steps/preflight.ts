@@ -33,13 +33,15 @@ export interface PreflightReport {
 /** Schemas with their numbers of tables in scope, by database. A database that was not opened has none. */
 type Survey = Map<string, Map<string, number> | undefined>;
 
+const sortable = (version: string): string => version.replace(/\d+/g, (part) => part.padStart(10, '0'));
+
 async function checkVersion(open: OpenSource, { queries, minimumVersion }: Connector): Promise<CheckResult> {
   const [row] = queries.version
     ? await rowsOf(open.run('version', queries.version, { database: undefined, hasSchema: () => true }))
     : [];
   const version = /\d+(\.\d+)*/.exec(String(row?.version))?.[0];
   if (!version) return { success: true, message: 'The server does not state its version.' };
-  const success = version.localeCompare(minimumVersion ?? '0', 'en', { numeric: true }) >= 0;
+  const success = sortable(version) >= sortable(minimumVersion ?? '0');
   const need = success ? '' : `, and the connector needs ${minimumVersion!} or later`;
   return { success, message: `The server's version is ${version}${need}.` };
 }

@@ -3,14 +3,14 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { LogEntry, TaskOutcome } from '@quarrykit/ids-context';
-import { countOf, openStore, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
+import { countOf, formatCount, openStore, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
 import pMap from 'p-map';
 import { listInputs } from '../../ids/inputs.js';
 import type { InputFile, RunSettings } from '../../ids/job.js';
 import { TaskPool } from '../../ids/task-pool.js';
 import type { Invocation } from '../../run-command.js';
 import type { TemporalOptions } from '../../temporal/connection.js';
-import { formatCount, logColors, print, printable, printableLines } from '../../terminal/output.js';
+import { logColors, print, printable, printableLines } from '../../terminal/output.js';
 import { readPipelineConfig, type ConfigOptions } from './pipeline-config.js';
 
 interface Options extends ConfigOptions, Partial<TemporalOptions> {

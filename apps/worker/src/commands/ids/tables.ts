@@ -1,9 +1,9 @@
 import { writeIdsTables } from '@quarrykit/ids-context/tables';
 import { parquet } from '@quarrykit/io-parquet';
-import { countOf, hasCode, messageOf, openStore, QuarrykitError } from '@quarrykit/objectstore';
+import { countOf, formatCount, hasCode, messageOf, openStore, QuarrykitError } from '@quarrykit/objectstore';
 import { pMapIterable } from 'p-map';
 import type { Invocation } from '../../run-command.js';
-import { formatCount, logColors, print, printable, printableLines } from '../../terminal/output.js';
+import { logColors, print, printable, printableLines } from '../../terminal/output.js';
 import { documentsAt } from './schemas.js';
 
 interface Options {

@@ -1,8 +1,8 @@
 import type { FoundDocument, Violation } from '@quarrykit/ids-context';
-import { countOf, isQuarrykitError } from '@quarrykit/objectstore';
+import { countOf, formatCount, isQuarrykitError } from '@quarrykit/objectstore';
 import { pMapIterable } from 'p-map';
 import type { Invocation } from '../../run-command.js';
-import { formatCount, print, printable } from '../../terminal/output.js';
+import { print, printable } from '../../terminal/output.js';
 import { documentsAt } from './schemas.js';
 
 interface Options {
