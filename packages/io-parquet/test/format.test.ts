@@ -157,11 +157,14 @@ test('worker threads do not keep the process alive, nor let it end before they a
   const script = `
     import { batchFromRows } from '@quarrykit/io-core';
     import { parquet } from '@quarrykit/io-parquet';
-    const batch = batchFromRows(Array.from({ length: 200000 }, (_, id) => ({ id })));
+    const batch = batchFromRows(Array.from({ length: 80000 }, (_, id) => ({ id, note: 'x'.repeat(100) })));
+    process.once('worker', () => console.log('A thread started'));
     let last;
     for await (last of parquet.encode([batch], { schema: batch.schema, compression: 'snappy' }));
     console.log(String(last.subarray(-4)));
     setTimeout(() => console.log('still alive'), 3000).unref();`;
   const options = { cwd: import.meta.dirname, encoding: 'utf8' } as const;
-  expect(execFileSync(process.execPath, ['--input-type=module', '-e', script], options)).toBe('PAR1\n');
+  expect(execFileSync(process.execPath, ['--input-type=module', '-e', script], options)).toBe(
+    'A thread started\nPAR1\n',
+  );
 });
