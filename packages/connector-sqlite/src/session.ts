@@ -50,8 +50,6 @@ interface Reader {
 function startReader(path: string): Reader {
   const child = fork(new URL('reader-process.js', import.meta.url), [path], {
     execArgv: [],
-    // It opens no connection, and loading extra certificates would double the time that Node takes to start.
-    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
