@@ -63,6 +63,10 @@ export function readKnownState(context: StepContext, connection: string): Promis
   });
 }
 
+function allAdded(blocks: readonly Buffer[]): Patch {
+  return { added: blocks.flatMap((lines) => parseLines(lines)), changed: [], removed: [] };
+}
+
 /**
  * Applies a patch, or what a first run saw, given as lines. It is one compare-and-swap, so the state moves
  * whole or not at all, and runs at once each have their effect.
@@ -76,8 +80,7 @@ export async function advanceKnownState(
   const advanced = (known: KnownState | undefined): Buffer[] => {
     if (Array.isArray(news) && !known) return news;
     const families = known?.families ?? new Map<string, Family>();
-    const added = Array.isArray(news) && news.flatMap((lines) => parseLines(lines));
-    applyPatch(families, added ? { added, changed: [], removed: [] } : (news as Patch));
+    applyPatch(families, Array.isArray(news) ? allAdded(news) : news);
     return toLines(families.values());
   };
   await uncontended(context, async () => {
