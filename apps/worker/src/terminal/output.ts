@@ -2,8 +2,9 @@ import { inspect } from 'node:util';
 import { hasCode, messageOf } from '@quarrykit/objectstore';
 import picocolors from 'picocolors';
 
+// A pipe's `isTTY` is undefined, which would leave the choice to picocolors: it colours whenever CI is set.
 const colorsFor = (stream: NodeJS.WriteStream): ReturnType<typeof picocolors.createColors> =>
-  picocolors.createColors(stream.isTTY && stream.hasColors());
+  picocolors.createColors(stream.isTTY ? stream.hasColors() : false);
 
 /** Colours for results, on standard output, and for progress and logs, on standard error. */
 export const colors = colorsFor(process.stdout);
