@@ -49,6 +49,7 @@ test.for([
   ['a,b\n', []],
   ['# a note\nname,city\nAnn,Oslo\n', [{ name: 'Ann', city: 'Oslo' }]],
   ['note\nfoo;bar\nbaz\nx;y\n', [{ note: 'foo;bar' }, { note: 'baz' }, { note: 'x;y' }]],
+  ['# a note\nname\nAnn\n', [{ name: 'Ann' }]],
   ['amount\n1,5\n2\n', [{ amount: 1.5 }, { amount: 2 }]],
   [
     'id,tags\n1,a;b;c\n2,d;e;f\n',
@@ -160,8 +161,60 @@ test.for([
   'item,price\nA,$5\nB,1\nC,3\n',
   'name,phone\nAnn Lee,1\nBo Roe,2\nCy Poe,\n',
   'name,n\nA,1\nB,2\nC,4\n,8\n',
+  'who,where\n\nAnn,Oslo\nBo,Rome\n',
+  'who\n\nAnn\nBo\n',
+  'English,German\nname,Name\ncity,Stadt\n',
+  'field,label\nname,Full name\ndob,Born on\n',
+  'name,email,phone\nAnn,withheld,private\nBo,b@x,+1 2\nCy,c@x,+1 3\nDi,d@x,+1 4\n',
 ])('takes every row of %j as data', async (content) => {
   expect(await read(content)).toEqual(await read(content, { headerLine: 1, footerRows: 0 }));
+});
+
+test.for([
+  ['Staff list,Oslo office\nname,city\nAnn,Oslo\n', 2],
+  ['Freezer report\n\nsample id\nTube 1\nTube 2\n', 3],
+  ['Title;Staff\n\nVorname;Ort\nAnn;Oslo\n', 3],
+  ['Staff,,Page one\nFirst name,Shift,E-mail\nAnn,early,ann@example.com\n', 2],
+  ['Report,Staff\nMade by,Ann\n\nuser_name,role\nann,clerk\n', 4],
+  ['Freezer two,Checked by Ann\nTube,Rack\nT-1,A1\nT-2,A2\nT-3,B1\n', 2],
+])('names the header below a title as wide as the text table %j', async ([content, headerLine]) => {
+  await expect(read(content)).rejects.toThrow(new RegExp(`line ${headerLine}: .*headerLine`));
+  const table = content.split('\n').slice(headerLine - 1);
+  expect(await read(content, { headerLine })).toEqual(await read(table.join('\n')));
+});
+
+test.for([
+  ['id name amount\n1 "Ann Lee" 2.5\n2 Bo 3\n', 1],
+  ['"x" "y"\n1 2\n', 1],
+  ['name city\nAnn Oslo\n', 1],
+  ['# made by a tool\nx y\n1 2\n3 4\n', 2],
+  ['who did what where\nAnn ate soup here\nBo ran laps there\nCy sang songs outside\n', 1],
+])('names the spaces between the columns of %j, and reads it once told', async ([content, line]) => {
+  await expect(read(content)).rejects.toThrow(new RegExp(`line ${line}: .*separated by spaces`));
+  const withTabs = content.replace(/"[^"]*"| /g, (it) => (it === ' ' ? '\t' : it));
+  expect(await read(content, { delimiter: ' ', headerLine: line })).toEqual(
+    await read(withTabs, { headerLine: line }),
+  );
+});
+
+test.for(['who   where\nAnn   Oslo\n', '1 2 3\n4 5 6\n', 'Run five of nine\nx y\n1 2\n3 4\n'])(
+  'does not take %j for one column',
+  (content) => expect(read(content)).rejects.toThrow(/separated by spaces/),
+);
+
+test.for([
+  'full name\nAnn Lee\nBo Roe\n',
+  'Latin binomial\nHomo sapiens\nMus musculus\n',
+  'sample name\nSample 1\nSample 2\n',
+  'label\nUnit price\nTotal amount\nItem count\n',
+  'net weight\n12 kg\n5 kg\n',
+  'created at\n2024-01-31 10:00\n2024-02-01 11:30\n',
+  'date of birth\n31 Jan 1990\n1 Feb 1985\n',
+  'phone number\n555 0100\n555 0199\n',
+  'street\n12 Main\n5 High\n7 Mill\n',
+  'best player\n"Ann 12"\n"Bo 7"\n',
+])('reads %j as one column', async (content) => {
+  expect(await read(content)).toEqual(await read(content, { delimiter: ',' }));
 });
 
 test('reads the marks that Windows-1252 has beyond Latin-1', async () => {

@@ -6,6 +6,7 @@ import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
 import type { Layout } from './layout.js';
 import { FLOAT_OR_TEXT, INTEGER, spellingOf, TEXT } from './numbers.js';
+import { isUsualName } from './usual-names.js';
 
 /** A row that is not empty. */
 export interface SampleRow {
@@ -22,13 +23,15 @@ export interface SampleRow {
 type Rows = readonly SampleRow[];
 
 const MAX_COLUMNS = 10_000;
+/** The most rows of a title that is as wide as a table of text. */
+const TITLE_ROWS = 5;
 const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:$|[ T])|^\d\d?:\d\d/;
 /** What people and spreadsheets put in a column of numbers where there is none. */
 const NO_VALUE =
   /^(?:|[-–—.?*]+|#?n[./]?[ad]\.?|#[A-Z/0]+[!?]|null|none|nan|unknown|missing|absent|pending|tb[acd]|error)$/i;
 /** Such as `<0.1`, `$5` or `12 kg`, but not `1/s`. */
 const AMOUNT = /^[<>≤≥~\p{Sc}+-]* ?\d[\d.,]*(?![\d.,/])/u;
-const UNIT =
+export const UNIT =
   /^(?:\[.+\]|\(.+\)|[%°$€£].*|[kmcµμun]?(?:[gmlsVAWJ]|L|Hz|Pa|mol)(?:\/\S+)?|min|h|EUR|USD|GBP|units?)$/;
 
 /** What sets data apart from a name: undefined for words. */
@@ -71,7 +74,9 @@ export function shown({ values }: Pick<SampleRow, 'values'>): string {
 function belowTitle(rows: Rows, file: string): number {
   // A comment may be as wide as the table, and so may be its header.
   const plain = rows.findIndex(({ values }) => !values[0]!.startsWith('# '));
-  if (plain > 0 && namesIn(rows[plain]!, rows.slice(plain + 1)).length > 0) return plain;
+  const isNamed = (row: SampleRow): boolean =>
+    namesIn(row, rows.slice(plain + 1)).length > 0 || row.values.every(isUsualName);
+  if (plain > 0 && isNamed(rows[plain]!)) return plain;
   const extents = rows.map(({ extent }) => extent).sort((a, b) => a - b);
   const full = extents[Math.floor(extents.length * 0.9)]!;
   const isNote = (row: SampleRow): boolean => row.extent < full && filledIn(row) <= Math.max(2, full / 2);
@@ -133,6 +138,20 @@ function areNames(words: readonly string[], row: SampleRow, header: SampleRow, b
   return body.length > 3 || row.values[0] === '' || header.values.slice(1, header.extent).includes('');
 }
 
+/** Whether a row of a table of text has more to mark it as the header than the row that was taken for it. */
+function outdoes({ values, extent, followsGap }: SampleRow, header: SampleRow, below: Rows): boolean {
+  if (below.length === 0 || !values.slice(0, extent).every(isWord)) return false;
+  const isCode = (value = ''): boolean => /[\d@]|:\/\//.test(value);
+  const names = values.filter((value, c) => {
+    const column = below.map((row) => row.values[c] ?? '').filter(Boolean);
+    if (isUsualName(value)) return !column.some(isUsualName);
+    return !isCode(value) && column.length > 2 && column.every(isCode);
+  });
+  const rivals = header.values.filter(isUsualName).length;
+  const least = followsGap && header.extent === 1 ? 1 : 2;
+  return names.length >= Math.max(least, extent / 3, rivals + 1) && 2 * rivals <= header.extent;
+}
+
 function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
   for (const [i, row] of body.entries()) {
     if (!row.followsGap && i > 0) continue;
@@ -141,7 +160,9 @@ function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
     const isHeading = row.followsGap && words.length > 0 && filledIn(row) === row.extent;
     const isBelowProse =
       header.hasProseComma && (row.followsGap || words.length > 0) && !body.some((it) => it.hasProseComma);
-    if (!isHeading && !(i === 0 && (isRule || isBelowProse || areNames(words, row, header, body)))) continue;
+    const isBelowHeader = i === 0 && (isRule || isBelowProse || areNames(words, row, header, body));
+    if (!isHeading && !isBelowHeader && !(i < TITLE_ROWS && outdoes(row, header, body.slice(i + 1))))
+      continue;
     const problem =
       i === 0
         ? `may be a row of units, the header below a title, or data. Set the option skipRows to 1 for units, or headerLine to ${row.line} for the header or to ${header.line} for data.`

@@ -3,6 +3,7 @@ import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
 import { BARE, Cells, countOf, type Syntax } from './cells.js';
 import { columnNamesOf, declaredTypes, findHeader, type SampleRow } from './header.js';
+import { refuseSpaces } from './spaces.js';
 
 export interface Layout {
   readonly syntax: Syntax;
@@ -134,6 +135,11 @@ export function layoutOf(
     );
   }
 
+  const declared = declaredTypes(settings);
+  const isStated = settings.isOwn === true || (settings.delimiter ?? stated) !== undefined;
+  const isOneColumn = settings.columnNames?.length === 1 || declared.has(rows[0]!.values[0]!);
+  if (best.fit === 0 && !isStated && !isOneColumn) refuseSpaces(cells, rows, file, settings);
+
   const header = findHeader(rows, file, settings);
   if (header && cells.faults.has(header.index))
     throw invalidCsv(
@@ -141,7 +147,6 @@ export function layoutOf(
       header.line,
       'the quotes of the header do not pair up. Correct them, or set the option quotes to false.',
     );
-  const declared = declaredTypes(settings);
   if (
     settings.hasPlainNumbers &&
     header &&
