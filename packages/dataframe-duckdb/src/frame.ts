@@ -2,6 +2,7 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import {
   DataframeType,
   isDataFrame,
+  nanosecondsOf,
   type Preview,
   previewOf,
   type PreviewOptions,
@@ -28,8 +29,12 @@ const RELATION = Symbol.for('quarrykit.duckdb');
 
 function bound({ native: { api } }: Session, params: SqlOptions['params']): Parameters | undefined {
   const value = (given: Parameter): DuckDBValue => {
-    if (given instanceof Date) return api.timestampTZValue(BigInt(given.getTime()) * 1000n);
-    return given instanceof Uint8Array ? api.blobValue(given) : given;
+    if (!(given instanceof Date)) return given instanceof Uint8Array ? api.blobValue(given) : given;
+    const nanoseconds = BigInt(given.getTime()) * 1_000_000n + BigInt(nanosecondsOf(given));
+    // Only DuckDB's timestamp with no zone holds digits below a microsecond.
+    return nanoseconds % 1000n
+      ? api.timestampNanosValue(nanoseconds)
+      : api.timestampTZValue(nanoseconds / 1000n);
   };
   if (Array.isArray(params)) return params.map(value);
   return (

@@ -1,5 +1,6 @@
 import type * as Api from '@duckdb/node-api';
 import type * as Bindings from '@duckdb/node-bindings';
+import { checkCount } from '@quarrykit/io-core';
 import { isQuarrykitError, messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import { Scratch } from './scratch.js';
 
@@ -39,6 +40,7 @@ export class Session implements AsyncDisposable {
 
   static async open({ memoryLimit, threads, signal }: SessionOptions = {}): Promise<Session> {
     signal?.throwIfAborted();
+    checkCount('threads', threads, 1);
     const [api, bindings] = await Promise.all([import('@duckdb/node-api'), import('@duckdb/node-bindings')]);
     const scratch = new Scratch();
     const instance = await api.DuckDBInstance.create(':memory:', {
@@ -48,17 +50,20 @@ export class Session implements AsyncDisposable {
       ...(threads !== undefined && { threads: String(threads) }),
     });
     const connection = await instance.connect();
-    const interrupt = (): void => connection.interrupt();
+    let interrupting: NodeJS.Timeout | undefined;
+    // DuckDB forgets an interrupt that comes just before a statement starts.
+    const interrupt = (): void => void (interrupting = setInterval(() => connection.interrupt(), 10).unref());
     signal?.addEventListener('abort', interrupt);
     const session = new Session({ api, bindings: bindings.default }, connection, signal, () => {
       signal?.removeEventListener('abort', interrupt);
+      clearInterval(interrupting);
       connection.closeSync();
       instance.closeSync();
       scratch.remove();
     });
     try {
-      // The machine's own zone would give one query different answers on different workers.
-      await connection.run("SET TimeZone = 'UTC'");
+      // The machine's own zone and locale would give one query different answers on different workers.
+      await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
       if (memoryLimit) await connection.run(`SET memory_limit = ${literal(memoryLimit)}`);
       return session;
     } catch (error) {

@@ -1,7 +1,9 @@
+import { execFileSync } from 'node:child_process';
+import { DuckDBPreparedStatement } from '@duckdb/node-api';
 import { batchFromRows, DataframeType, rowsFromBatch, scanOf } from '@quarrykit/io-core';
 import { Decimal, Table, TimestampNanosecond } from 'apache-arrow';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { duckdb, sql, tablesIn } from '../dist/index.js';
 
 const one = async (query) => (await sql(query).toRows())[0];
@@ -26,6 +28,26 @@ test('binds parameters, also in a query that another reads', async () => {
   expect(await inner.sql('select *, $1 as n from frame', { params: [2n ** 60n] }).toRows()).toEqual([
     { text, at: new Date(5), n: 2n ** 60n },
   ]);
+});
+
+test.for([
+  "timestamptz '2020-01-01 00:00:00.000007'",
+  "timestamp '1960-01-01 00:00:00.000007'",
+  "timestamp_ns '2020-01-01 00:00:00.000000007'",
+])('%s, once read, finds its row as a parameter', async (value) => {
+  const frame = sql(`select ${value} as t`);
+  const rows = await frame.toRows();
+  expect(await frame.sql('from frame where t = $1', { params: [rows[0].t] }).toRows()).toHaveLength(1);
+});
+
+test("the machine's zone and calendar do not change a result", () => {
+  const script = `
+    import { sql } from '@quarrykit/dataframe-duckdb';
+    const rows = await sql('select year($1) as y, hour($1) as h', {}, { params: [new Date(0)] }).toRows();
+    process.stdout.write(JSON.stringify(rows));`;
+  const options = { env: { TZ: 'Asia/Bangkok', LC_ALL: 'th_TH.UTF-8' }, cwd: import.meta.dirname };
+  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', script], options);
+  expect(JSON.parse(printed)).toEqual([{ y: 1970, h: 0 }]);
 });
 
 test('runs a PIVOT, and a query over one', async () => {
@@ -132,7 +154,25 @@ test('a signal stops a running query', async () => {
   await expect(DataframeType.rows.from(result.scan())).rejects.toMatchObject({ name: 'TimeoutError' });
 });
 
+test('a signal also stops a query that is just about to start', async () => {
+  const controller = new AbortController();
+  const { stream } = DuckDBPreparedStatement.prototype;
+  const spy = vi.spyOn(DuckDBPreparedStatement.prototype, 'stream').mockImplementation(function () {
+    controller.abort();
+    return stream.call(this);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const result = sql('select sum(hash(i)) from range(100000000000) t(i)', {}, { signal: controller.signal });
+  await expect(result.toRows()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+test('refuses a number of threads that is none', () =>
+  expect(sql('select 1', {}, { threads: 0 }).toRows()).rejects.toMatchObject({ code: 'INVALID_OPTION' }));
+
 test.for([
+  ['with orders as (from orders where paid), b as materialized (from Orders) from b', ['orders']],
+  ['with recursive r as (from seeds union all from r) from r', ['seeds']],
+  ['from (with t as (select 1) from t), t', ['t']],
   ["with a as (from 'x.csv') select 'y.csv' from a join B using (i), range(3)", ['x.csv', 'B']],
   ["pivot 'it''s.csv' on k using sum(v)", ["it's.csv"]],
 ])('finds the tables of %s', async ([query, names]) => {
