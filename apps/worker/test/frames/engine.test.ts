@@ -137,8 +137,8 @@ describe('literals', () => {
   });
 
   test('refuse a password, an unknown version, and rows that are not stored', async () => {
-    const frame = engine.dataFrame({ uri: 'warehouse://ann:hunter2@db/t' });
-    await expect(engine.toLiteral(frame)).rejects.toThrow(/^(?!.*hunter2).*password/);
+    for (const uri of ['warehouse://ann:hunter2@db/t', 'warehouse://db/t?user=ann&password=hunter2'])
+      await expect(engine.toLiteral(engine.dataFrame({ uri }))).rejects.toThrow(/^(?!.*hunter2).*password/);
     expect(() => engine.fromLiteral({ kind: 'quarrykit.dataframe', version: 2, uri: 'a' })).toThrow(
       /upgrade/,
     );

@@ -26,6 +26,17 @@ test('tables become literals at any depth, and plain arrays stay as they are', a
   expect(await take(made)).toEqual([rows, rows]);
 });
 
+test('a table in any kind of object stays out of the payload', async () => {
+  class Result {
+    table = engine.wrap([{ a: 1 }]);
+  }
+  const arrow = await new Result().table.open(DataframeType.arrow).all();
+  const { make } = dataFrameTasks(engine, {
+    make: () => [new Result(), { __proto__: null, table: arrow }, { constructor: 'Ann', table: arrow }],
+  });
+  expect((await make()).map(({ table }) => table.kind)).toEqual(Array(3).fill('quarrykit.dataframe'));
+});
+
 test.runIf(temporal)('only literals pass through a Temporal workflow', async () => {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const tasks = {

@@ -23,8 +23,14 @@ export function isDataFrameLiteral(value: unknown): value is DataFrameLiteral {
   return (value as Partial<DataFrameLiteral> | null | undefined)?.kind === 'quarrykit.dataframe';
 }
 
+/** Leaves out a password before the host or, except in a store's key, in the query. */
+export function withoutPassword(uri: string): string {
+  const rest = uri.replace(/^([a-z][a-z\d+.-]+:\/\/)[^/:]*:[^/]*@/i, '$1');
+  return isStoreProtocol(protocolOf(uri)) ? rest : rest.replace(/([?&;](?:password|pwd)=)[^&;]*/gi, '$1');
+}
+
 export function literalOf({ uri, format, columns, rowCount, hash }: Reference): DataFrameLiteral {
-  if (/^[a-z][a-z\d+.-]+:\/\/[^/:]*:[^/]*@/i.test(uri)) {
+  if (withoutPassword(uri) !== uri) {
     const message = `A literal is kept in the clear, and this ${protocolOf(uri)}:// URI holds a password. Give the password to the protocol's handler instead.`;
     throw new QuarrykitError('INVALID_LOCATION', message);
   }

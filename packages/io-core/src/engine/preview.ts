@@ -1,6 +1,6 @@
 import { countOf } from '@quarrykit/objectstore';
 import { type DataType, type RecordBatch, type Schema, Type, type TypeMap } from 'apache-arrow';
-import { castBatch, readColumn, timestampText } from '../arrow/index.js';
+import { castBatch, readColumn, sliceBatch, timestampText } from '../arrow/index.js';
 import type { Scan } from '../dataframe-type.js';
 import { checkCount } from '../job.js';
 import { valueType } from '../schemas.js';
@@ -86,7 +86,7 @@ export async function previewOf(scan: Scan, options: PreviewOptions = {}): Promi
   const batches: RecordBatch[] = [];
   let seen = 0;
   for await (const batch of batchesOf(scan)) {
-    batches.push(batch.numRows > rows - seen ? batch.slice(0, rows - seen) : batch);
+    batches.push(sliceBatch(batch, 0, rows - seen));
     if ((seen += batch.numRows) > rows) break;
   }
   const schema = batches.at(-1)!.schema as Schema<TypeMap>;

@@ -10,6 +10,7 @@ import {
   isBackend,
   type OpenOptions,
 } from './handlers.js';
+import { withoutPassword } from './literal.js';
 import { chunksOf, conform, scanOf } from './scans.js';
 
 type Chunks = () => Iterable<unknown> | AsyncIterable<unknown>;
@@ -73,7 +74,7 @@ export function readDecoded<Frame>(
   type: FrameType<Frame>,
   request: DecodeRequest,
 ): Reading<Frame> {
-  const place = request.uri.replace(/\/\/[^/]*@/, '//');
+  const place = withoutPassword(request.uri);
   const columns = isBackend(type) ? new Selection(request).needed : request.columns;
   async function* chunks(): AsyncGenerator {
     const decoded = decoder.decode({ ...request, columns });

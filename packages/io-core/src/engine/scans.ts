@@ -1,5 +1,5 @@
 import { RecordBatch, Schema } from 'apache-arrow';
-import { castBatch } from '../arrow/index.js';
+import { castBatch, sliceBatch } from '../arrow/index.js';
 import type { DataframeType, Scan } from '../dataframe-type.js';
 import { DEFAULT_BATCH_ROWS } from '../reader/options.js';
 import { Selection } from '../reader/selection.js';
@@ -75,7 +75,7 @@ export async function* chunksOf<Frame>(
 ): AsyncGenerator<Frame> {
   for await (const batch of scan.batches()) {
     for (let start = 0; start < batch.numRows; start += chunkSize) {
-      const slice = batch.numRows <= chunkSize ? batch : batch.slice(start, start + chunkSize);
+      const slice = sliceBatch(batch, start, start + chunkSize);
       yield await type.from(scanOf(() => [slice]));
     }
   }

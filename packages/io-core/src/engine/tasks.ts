@@ -38,18 +38,28 @@ export interface TaskOptions {
   readonly mapError?: (error: unknown) => unknown;
 }
 
-/** Replaces the frames in arrays and plain objects, at any depth. */
+/** Replaces the frames in arrays and objects, at any depth. What holds none stays as it is. */
 async function replaceFrames(
   value: unknown,
   isFrame: (value: object) => boolean,
   replace: (frame: object) => unknown,
+  seen = new Map<object, unknown>(),
 ): Promise<unknown> {
   if (typeof value !== 'object' || value === null) return value;
-  if (isFrame(value)) return replace(value);
-  if (!Array.isArray(value) && !(isRecord(value) && value.constructor === Object)) return value;
-  const entries: [string, unknown][] = Object.entries(value);
-  for (const entry of entries) entry[1] = await replaceFrames(entry[1], isFrame, replace);
-  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  if (seen.has(value)) return seen.get(value);
+  seen.set(value, value);
+  if (isFrame(value)) seen.set(value, await replace(value));
+  else if (Array.isArray(value) || isRecord(value)) {
+    const changes: [string, unknown][] = [];
+    for (const [key, item] of Object.entries(value)) {
+      const replaced = await replaceFrames(item, isFrame, replace, seen);
+      if (!Object.is(replaced, item)) changes.push([key, replaced]);
+    }
+    if (changes.length === 0) return value;
+    const changed = Object.fromEntries(changes);
+    seen.set(value, Array.isArray(value) ? Object.assign(value.slice(), changed) : { ...value, ...changed });
+  }
+  return seen.get(value);
 }
 
 /**
