@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { runTask, Secrets } from '@quarrykit/ids-context';
+import { addRawFile, runTask, Secrets } from '@quarrykit/ids-context';
 import { testContext } from '@quarrykit/ids-context/testing';
-import { getBytes, listObjects, localStore } from '@quarrykit/objectstore';
+import { getBytes, listObjects, localStore, memoryStore } from '@quarrykit/objectstore';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { documentOf, schemaOf, scratch } from './fixtures.js';
@@ -98,6 +98,31 @@ test('secrets are resolved, and redacted from logs in any spelling', async () =>
   await expect(open({ pipelineConfig: { key: { ssm: '/c' } } })).rejects.toMatchObject({
     code: 'SECRET_NOT_FOUND',
   });
+});
+
+test('a secret is redacted in any part of a URL, and in the base64 of a longer text', async () => {
+  const secret = 'Q~8 !é$/@%+x7Zk';
+  const secrets = new Secrets(() => secret);
+  await secrets.get('key');
+  const { password } = Object.assign(new URL('https://example.com'), { password: secret });
+  for (const spelling of [String(new URLSearchParams({ '': secret })).slice(1), encodeURI(secret), password])
+    expect(secrets.redact(spelling)).toBe('[redacted]');
+  for (const user of ['a', 'an', 'ann'])
+    expect(secrets.redact(Buffer.from(`${user}:${secret}`).toString('base64'))).toMatch(
+      /^.{2,6}\[redacted\].{0,3}$/,
+    );
+});
+
+test('an input that is added again keeps its version, and all that is not restated', async () => {
+  const { store, context } = await open();
+  const from = { store: memoryStore(), key: 'a' };
+  await from.store.put('a', 'x');
+  const add = (more) => addRawFile({ store, from, path: 'a', orgSlug: 'acme', ...more });
+  const typeOf = async (file) => (await context.readFile(file)).metadata.ts_source_type;
+  const first = await add({ sourceType: 'balance' });
+  expect(await add()).toEqual(first);
+  expect(await typeOf(await add({ customTags: ['lab'] }))).toBe('balance');
+  expect(await typeOf(await add({ sourceType: 'scale' }))).toBe('scale');
 });
 
 test('a task that fails publishes nothing, and its error is redacted', async () => {

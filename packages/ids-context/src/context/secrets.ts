@@ -12,11 +12,34 @@ export function isSecretReference(value: unknown): value is SecretReference {
   return isObject(value) && typeof value.ssm === 'string';
 }
 
-/** The ways in which a value commonly turns up in a message: plain, in JSON, in a URL or in base64. */
+/** What the base64 of a longer text, such as `user:password`, has of a secret, at each of its three alignments. */
+function base64Within(secret: string): string[] {
+  return [0, 1, 2].map((before) => {
+    const bytes = Buffer.from(' '.repeat(before) + secret);
+    return bytes.toString('base64').slice(Math.ceil((before * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+}
+
+/** The ways in which a value commonly turns up in a message: plain, in JSON or in base64. */
 function spellingsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= 16);
-  const base64 = Buffer.from(secret).toString('base64');
-  return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), base64, ...lines];
+  const within = base64Within(secret).filter((part) => part.length >= 8);
+  return [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    Buffer.from(secret).toString('base64'),
+    ...within,
+    ...lines,
+  ];
+}
+
+/** Matches a text also in a URL, each part of which escapes other characters. */
+function patternOf(text: string): string {
+  return text.replace(/[^a-zA-Z\d]/gu, (character) => {
+    const escaped = Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
+    const plain = character === ' ' ? '[ +]' : character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&');
+    return `(?:${escaped}|${plain})`;
+  });
 }
 
 /** Looks secrets up, and remembers those that it gave out so as to redact them. */
@@ -34,10 +57,7 @@ export class Secrets {
     if (!secret) return secret ?? null;
     for (const spelling of spellingsOf(secret)) this.#spellings.add(spelling);
     const longestFirst = [...this.#spellings].sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp(
-      longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'),
-      'g',
-    );
+    this.#pattern = new RegExp(longestFirst.map(patternOf).join('|'), 'g');
     return secret;
   }
 

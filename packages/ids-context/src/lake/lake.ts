@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import {
   copyObject,
   getJson,
@@ -130,14 +131,16 @@ export class Lake {
     const known = await this.#published(fileKey);
     const isSame = known !== undefined && (isInPlace || known.origin === origin);
     const stated = merged(isSame ? known : NO_ATTRIBUTES, attributes);
-    if (isSame && JSON.stringify(stated) === JSON.stringify(merged(known, {}))) return known;
+    const knownType = isSame ? known.metadata.ts_source_type : undefined;
+    const type = sourceType ?? knownType ?? 'unknown';
+    if (isSame && type === knownType && isDeepStrictEqual(stated, merged(known, {}))) return known;
 
     const fileId = randomUUID();
     const bytes = { key: `${bookkeeping.bytes()}/${fileId}`, contentEncoding: info.contentEncoding };
     await this.#copy(from, bytes.key);
     const metadata = {
       ts_trace_id: fileId,
-      ts_source_type: sourceType ?? 'unknown',
+      ts_source_type: type,
       ts_source_name: parseKey(fileKey)!.sourceId,
     };
     const record = { fileId, fileKey, bytes, origin, metadata, ...stated };
