@@ -1,3 +1,5 @@
+import { refusal } from './lines.js';
+
 /** What an export does not say of itself. Each is given as `--set name=value`. */
 export interface Settings {
   /** That of a file with no byte order mark. */
@@ -13,7 +15,10 @@ export function settingsOf(config: Readonly<Record<string, unknown>>): Settings 
   function choice<const T extends string>(name: string, choices: readonly T[]): T | undefined {
     const found = choices.find((each) => each === String(config[name]));
     if (found ?? config[name] === undefined) return found;
-    throw new Error(`The setting ${name} must be ${choices.map((each) => `"${each}"`).join(' or ')}.`);
+    throw refusal(
+      undefined,
+      `The setting ${name} must be ${choices.map((each) => `"${each}"`).join(' or ')}.`,
+    );
   }
   return {
     encoding: String(encoding),

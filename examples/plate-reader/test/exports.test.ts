@@ -135,6 +135,7 @@ test('settings settle what a file leaves open', async () => {
   });
   expect(firstWells(await parse(thousands, { decimalMark: ',' }))).toEqual([[0, null, null, 1.234]]);
   expect((await parse(half, { partialPlates: true })).datacubes[0].dimensions[0].scale).toEqual([1, 2, 3, 4]);
+  await expect(parse(sample, { dateOrder: 'ymd' })).rejects.toMatchObject({ retryable: false });
   const unclear = sample.replace('21/05/2025', '2/5/2025').replace('09:41:07', '12:41:07 AM');
   expect((await parse(unclear)).runs[0].measured_at).toBeNull();
   expect((await parse(unclear, { dateOrder: 'mdy' })).runs[0].measured_at).toBe('2025-02-05T00:41:07.000');
