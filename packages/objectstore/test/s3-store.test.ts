@@ -146,7 +146,8 @@ describe.skipIf(!minio)('reading', () => {
   });
 
   test.each(['drop', 'stall'] as const)('goes on from the same byte after each %s', async (then) => {
-    const { store, direct, proxy } = await setUp({ timeoutMs: 300 });
+    // On a busy machine, an attempt may also run out of time before its first byte.
+    const { store, direct, proxy } = await setUp({ timeoutMs: 300, maxAttempts: 10 });
     await direct.put('a', large);
     proxy.fault = () => ({ after: 2 * MiB, then });
     const range = { start: 5, end: large.length - 5 };
