@@ -1,7 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { userInfo } from 'node:os';
-import { hasCode, messageOf, QuarrykitError } from '@quarrykit/objectstore';
+import { hasCode } from '@quarrykit/objectstore';
+import { readParameterFile } from '@quarrykit/sql-extraction';
 import mysql2, { type Connection, type SslOptions } from 'mysql2';
 import { connectError } from './errors.js';
 import type { MysqlUrl } from './url.js';
@@ -12,21 +12,12 @@ export interface Login {
   readonly socket: Socket;
 }
 
-async function readPem({ parameters }: MysqlUrl, name: string): Promise<string | undefined> {
-  const path = parameters.get(`ssl${name}`);
-  try {
-    return path === undefined ? undefined : await readFile(path, 'utf8');
-  } catch (cause) {
-    throw new QuarrykitError('INVALID_URL', `The URL's ssl-${name} cannot be read: ${messageOf(cause)}.`, {
-      cause,
-    });
-  }
-}
-
 async function tlsOf(url: MysqlUrl): Promise<SslOptions | undefined> {
   const { sslMode } = url;
   if (sslMode === 'disabled' || url.socket) return undefined;
-  const [ca, cert, key] = await Promise.all(['ca', 'cert', 'key'].map((name) => readPem(url, name)));
+  const [ca, cert, key] = await Promise.all(
+    ['ca', 'cert', 'key'].map((name) => readParameterFile(`ssl-${name}`, url.parameters.get(`ssl${name}`))),
+  );
   return {
     ca,
     cert,

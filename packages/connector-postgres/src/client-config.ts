@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import type { ConnectionOptions } from 'node:tls';
-import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
-import { parseServerUrl, type ServerUrl } from '@quarrykit/sql-extraction';
+import { QuarrykitError } from '@quarrykit/objectstore';
+import { parseServerUrl, readParameterFile, type ServerUrl } from '@quarrykit/sql-extraction';
 import type { ClientConfig } from 'pg';
 
 export interface PostgresUrl extends ServerUrl {
@@ -28,17 +27,6 @@ export function parsePostgresUrl(text: string): PostgresUrl {
 }
 
 const sslModes = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
-
-async function readPem({ parameters }: PostgresUrl, name: string): Promise<string | undefined> {
-  const path = parameters.get(name);
-  try {
-    return path && path !== 'system' ? await readFile(path, 'utf8') : undefined;
-  } catch (cause) {
-    throw new QuarrykitError('INVALID_URL', `The URL's ${name} cannot be read: ${messageOf(cause)}.`, {
-      cause,
-    });
-  }
-}
 
 /** With no `sslmode`. A wish for TLS in another spelling must not end in plain text. */
 function impliedMode({ parameters }: PostgresUrl): string {
@@ -67,7 +55,10 @@ async function tlsOf(url: PostgresUrl): Promise<{ ssl: ConnectionOptions | false
   if (mode === 'disable' || url.host.startsWith('/')) return { ssl: false, mayBePlain: false };
 
   const [ca, cert, key] = await Promise.all(
-    ['sslrootcert', 'sslcert', 'sslkey'].map((name) => readPem(url, name)),
+    ['sslrootcert', 'sslcert', 'sslkey'].map((name) => {
+      const path = url.parameters.get(name);
+      return readParameterFile(name, path && path !== 'system' ? path : undefined);
+    }),
   );
   const ssl: ConnectionOptions = {
     ca,

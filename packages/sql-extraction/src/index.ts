@@ -22,6 +22,7 @@ export {
   type Session,
 } from './connector/connector.js';
 export { defineConnector } from './connector/define.js';
+export { readParameterFile } from './connector/parameter-file.js';
 export { rowsOf, streamOf } from './connector/results.js';
 export { parseServerUrl, type ServerUrl } from './connector/server-url.js';
 export { isConnectionFault } from './connector/source.js';
