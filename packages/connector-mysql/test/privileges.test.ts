@@ -8,7 +8,9 @@ const shop = `
   create database my_shop; create database other; create database gone;
   create table other.t (a int);
   use my_shop;
-  create table kept (a int, secret int, gone int); create table unseen (a int); create table gone (a int);
+  create table unseen (a int primary key); create table gone (a int);
+  create table kept (a int, secret int, gone int, primary key (a, secret), foreign key (a) references unseen (a));
+  create view seen as select a from unseen; create function half(n int) returns int deterministic return n div 2;
   create procedure unseen() select 1; create procedure gone() select 1;`;
 const drops = `
   alter table my_shop.kept drop gone; drop table my_shop.gone; drop procedure my_shop.gone; drop database gone`;
@@ -65,8 +67,14 @@ for (const flavour of ['mariadb', 'mysql']) {
     });
     async function removedFor(user, grants) {
       server.sql(`create user ${user} identified by 'admin-password'; ${grants.replaceAll('$', user)}`);
-      const { differences } = await diffRuns(first, await run(user));
-      const removed = [...differences].filter(({ change }) => change === 'removed');
+      const differences = [...(await diffRuns(first, await run(user))).differences];
+      const removed = differences.filter(({ change }) => change === 'removed');
+      // All that has changed is one table's number of columns, which only those who miss its column can tell.
+      expect(
+        differences.filter(({ change }) => change === 'changed').map(({ attributes }) => attributes),
+      ).toEqual(
+        removed.some(({ place }) => place.part === 'gone') ? [{ columnCount: { old: 3, new: 2 } }] : [],
+      );
       return removed.map(({ qualifiedName }) => qualifiedName.split('/def/')[1]).sort();
     }
     const pathsOf = (kinds) =>

@@ -69,3 +69,29 @@ test('a broken line is an error that names its file', async () => {
     /chunk-0-part0\.json has a line that is not an entity/,
   );
 });
+
+test('what one run was not shown is no difference, but the rest of its entity is compared', async () => {
+  const view = (more) => table('v', { table_type: 'VIEW', ...more });
+  const whole = await runOf({
+    table: [
+      table('t', { primary_key: ['a', 'b'] }),
+      view({ view_definition: 'select a from t', view_inputs: [{ name: 't' }] }),
+    ],
+    column: [column('t', 'a'), column('t', 'b'), column('v', 'a')],
+  });
+  const narrow = await runOf(
+    {
+      table: [table('t', { may_hide_columns: true, remarks: 'new' }), view()],
+      column: [column('t', 'a'), column('v', 'a')],
+    },
+    '2',
+  );
+  for (const runs of [
+    [whole, narrow],
+    [narrow, whole],
+  ]) {
+    const { differences, notes } = await diffRuns(...runs);
+    expect([...differences].map(({ attributes }) => Object.keys(attributes))).toEqual([['description']]);
+    expect(notes.at(-1)).toMatch(/^Compared in part.*: 4 entities in d\.s\.$/);
+  }
+});

@@ -6,6 +6,7 @@ import { readManifest, type Manifest, type RunLocation } from '../run/manifest.j
 import { listOf } from '../wording.js';
 import { counterpartOf } from './counterpart.js';
 import { coverageOf } from './coverage.js';
+import { hiddenTest, type Values } from './hidden.js';
 import { locate, type EntityPlace } from './locate.js';
 import type { ChangeCounts, ChangeKind } from './patch.js';
 import { unmatched, type Entry } from './unmatched.js';
@@ -20,7 +21,7 @@ export interface Difference {
   /** The comparable attributes of the entity: the second run's, or for what is removed, the first's. */
   readonly values: Attributes;
   /** Of a changed entity, each attribute that differs. Null stands for no value. */
-  readonly attributes?: Readonly<Record<string, { readonly old: unknown; readonly new: unknown }>>;
+  readonly attributes?: Readonly<Record<string, Values>>;
 }
 
 export interface RunDiff {
@@ -37,10 +38,13 @@ export interface DiffOptions {
 
 const parse = (text: string): Attributes => Object.fromEntries(JSON.parse(text) as [string, unknown][]);
 
-function differing(before: Attributes, after: Attributes): NonNullable<Difference['attributes']> {
+function differing(before: Attributes, after: Attributes): [name: string, values: Values][] {
   const names = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();
-  const pairs = names.map((name) => [name, { old: before[name] ?? null, new: after[name] ?? null }] as const);
-  return Object.fromEntries(pairs.filter(([, values]) => !isDeepStrictEqual(values.old, values.new)));
+  const pairs = names.map((name): [string, Values] => [
+    name,
+    { old: before[name] ?? null, new: after[name] ?? null },
+  ]);
+  return pairs.filter(([, values]) => !isDeepStrictEqual(values.old, values.new));
 }
 
 /** Whether a run would have written an entity of this name, had there been one. */
@@ -53,8 +57,8 @@ function readerOf(manifest: Manifest): (output: string, qualifiedName: string) =
   };
 }
 
-/** What only one run has, because the other did not look. */
-class Unread {
+/** Entities that are left out of a comparison, for one reason. */
+class Skipped {
   count = 0;
   readonly #schemas = new Set<string>();
 
@@ -63,12 +67,10 @@ class Unread {
     this.#schemas.add(locate(qualifiedName).names.slice(0, 2).join('.'));
   }
 
-  describe(run: string): string[] {
+  describe(reason: string): string[] {
     const what = `${formatCount(this.count)} ${this.count === 1 ? 'entity' : 'entities'}`;
     const where = listOf([...this.#schemas], 5);
-    return this.count > 0
-      ? [`Not compared, because the ${run} run did not read them: ${what} in ${where}.`]
-      : [];
+    return this.count > 0 ? [`${reason}: ${what} in ${where}.`] : [];
   }
 }
 
@@ -94,20 +96,28 @@ export async function diffRuns(
   const [first, second] = [await readManifest(before), await readManifest(after)];
   const [forward, backward] = [counterpartOf(first, second), counterpartOf(second, first)];
   const [firstReads, secondReads] = [readerOf(first), readerOf(second)];
-  const unread = { first: new Unread(), second: new Unread() };
+  const unread = { first: new Skipped(), second: new Skipped() };
+  const partlyHidden = new Skipped();
+  const isHidden = hiddenTest(
+    new Set([...first.unreadable.map(forward.qualifiedName), ...second.unreadable]),
+  );
   const counts = { added: 0, changed: 0, removed: 0 };
   const found: Entry[] = [];
 
-  function differenceOf({ typeName, qualifiedName, before, after }: Entry): Difference {
+  /** Of an entity that both runs have: the attributes that differ, and how many more may only seem to. */
+  function compare({ qualifiedName, before, after }: Entry): { shown: [string, Values][]; hidden: number } {
+    const all = differing(forward.attributes(parse(before!)), parse(after!));
+    const shown = all.filter(([name, values]) => !isHidden(qualifiedName, name, values));
+    return { shown, hidden: all.length - shown.length };
+  }
+
+  function differenceOf(entry: Entry): Difference {
+    const { typeName, qualifiedName, before, after } = entry;
     const common = { typeName, qualifiedName, place: locate(qualifiedName), values: parse(after ?? before!) };
     if (before === undefined) return { change: 'added', ...common };
     if (after === undefined)
       return { change: 'removed', ...common, qualifiedName: backward.qualifiedName(qualifiedName) };
-    return {
-      change: 'changed',
-      ...common,
-      attributes: differing(forward.attributes(parse(before)), common.values),
-    };
+    return { change: 'changed', ...common, attributes: Object.fromEntries(compare(entry).shown) };
   }
 
   const runs = [
@@ -123,14 +133,24 @@ export async function diffRuns(
       else {
         const change =
           entry.before === undefined ? 'added' : entry.after === undefined ? 'removed' : 'changed';
-        if (change === 'changed' && Object.keys(differenceOf(entry).attributes!).length === 0) continue;
+        if (change === 'changed') {
+          const { shown, hidden } = compare(entry);
+          if (hidden > 0) partlyHidden.add(name);
+          if (shown.length === 0) continue;
+        }
         counts[change]++;
         found.push(entry);
       }
     }
   }
 
-  const notes = [...unread.first.describe('first'), ...unread.second.describe('second')];
+  const notes = [
+    ...unread.first.describe('Not compared, because the first run did not read them'),
+    ...unread.second.describe('Not compared, because the second run did not read them'),
+    ...partlyHidden.describe(
+      'Compared in part, because a run was not shown their definitions or all their columns',
+    ),
+  ];
   const skipped = unread.first.count + unread.second.count;
   if (skipped > 0 && skipped === totalOf(first.outputs) + totalOf(second.outputs))
     throw new QuarrykitError('NOTHING_TO_COMPARE', `The runs have no database in common. ${notes.join(' ')}`);
