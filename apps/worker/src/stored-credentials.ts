@@ -1,4 +1,4 @@
-import { hkdfSync } from 'node:crypto';
+import { hkdfSync, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isQuarrykitError, QuarrykitError, stateStore, type ObjectStore } from '@quarrykit/objectstore';
@@ -42,8 +42,7 @@ function holdsNoSecret(url: string): boolean {
   return password === undefined && [...parameters.keys()].every((name) => harmless.test(name));
 }
 
-/** Keeps a whole URL under an id, in place of any that was there. A part of one is never changed. */
-export async function storeCredential(store: ObjectStore, guid: string, given: string): Promise<void> {
+async function recordOf(guid: string, given: string): Promise<object> {
   const file = fileSource(given);
   const url = file ?? given;
   const [key] = secretKeys();
@@ -55,8 +54,22 @@ export async function storeCredential(store: ObjectStore, guid: string, given: s
         'in QUARRYKIT_CREDENTIAL_<NAME> on the workers and give credential:<name> as the source.',
     );
   }
-  const record = key ? { sealed: await seal(guid, url, key) } : { url };
-  await stateStore(store, defaultApp).put('credentials', guid, record);
+  return key ? { sealed: await seal(guid, url, key) } : { url };
+}
+
+/** Keeps a whole URL under an id, in place of any that was there. A part of one is never changed. */
+export async function storeCredential(store: ObjectStore, guid: string, url: string): Promise<void> {
+  await stateStore(store, defaultApp).put('credentials', guid, await recordOf(guid, url));
+}
+
+/** Keeps a URL that came with a workflow's arguments, until they are replaced or pruned. Gives its new id. */
+export async function storeInlineCredential(store: ObjectStore, url: string): Promise<string> {
+  const guid = randomUUID();
+  await stateStore(store, defaultApp).put('credentials', guid, {
+    ...(await recordOf(guid, url)),
+    inline: true,
+  });
+  return guid;
 }
 
 export function forgetCredential(store: ObjectStore, guid: string): Promise<void> {

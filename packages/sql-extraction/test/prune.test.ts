@@ -49,19 +49,26 @@ test('a narrowed run does not take the place of one that read more', async () =>
   expect(await prune()).toEqual(outputs([first, second]));
 });
 
-test('a named workflow keeps its arguments, and a credential goes only with its last workflow', async () => {
+test('a named workflow keeps its arguments, and only an inline credential goes, with its last workflow', async () => {
   const store = memoryStore();
   const state = stateStore(store, 'quarrykit');
   await runOn(store, { workflowId: 'nightly' });
-  const [own, sharing, newest] = [await runOn(store), await runOn(store), await runOn(store)];
-  for (const guid of ['own', 'shared', 'unused']) await state.put('credentials', guid, {});
+  const [own, sharing, borrowing, newest] = [
+    await runOn(store),
+    await runOn(store),
+    await runOn(store),
+    await runOn(store),
+  ];
+  for (const guid of ['own', 'shared', 'unused']) await state.put('credentials', guid, { inline: true });
+  await state.put('credentials', 'mine', {});
+  await state.merge('workflows', borrowing.workflowId, { credential_guid: 'mine' });
   await state.merge('workflows', own.workflowId, { credential_guid: 'own' });
   await state.merge('workflows', newest.workflowId, { credential_guid: 'named' });
   for (const id of [sharing.workflowId, 'nightly'])
     await state.merge('workflows', id, { credential_guid: 'shared' });
-  expect((await pruneRuns({ store, keep: 1 })).pruned).toHaveLength(3);
+  expect((await pruneRuns({ store, keep: 1 })).pruned).toHaveLength(4);
   expect(await state.list('workflows')).toEqual([newest.workflowId, 'nightly']);
-  expect(await state.list('credentials')).toEqual(['shared', 'unused']);
+  expect(await state.list('credentials')).toEqual(['mine', 'shared', 'unused']);
 });
 
 test('a run is safe up to its last write', async () => {

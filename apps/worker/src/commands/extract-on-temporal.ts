@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isQuarrykitError, openStore, QuarrykitError } from '@quarrykit/objectstore';
 import type { RunSummary } from '@quarrykit/sql-extraction';
 import {
@@ -10,9 +9,9 @@ import {
 import type { Client } from '@temporalio/client';
 import { credentialName } from '../credentials.js';
 import type { Request } from '../request.js';
-import { forgetCredential, storeCredential } from '../stored-credentials.js';
+import { forgetCredential, storeInlineCredential } from '../stored-credentials.js';
 import { connectClient, type TemporalOptions } from '../temporal/connection.js';
-import { print, printable } from '../terminal/output.js';
+import { jsonLine, print, printable } from '../terminal/output.js';
 import { showProgress } from '../terminal/progress.js';
 import { printSummary } from '../terminal/summary.js';
 import { openUpstream } from '../upstream.js';
@@ -29,16 +28,14 @@ export interface RemoteOptions extends TemporalOptions {
 async function startOptionsOf(request: Request, options: RemoteOptions): Promise<StartOptions> {
   const { source, connection, metadata, workflowId, outputPrefix } = request;
   const store = openStore(options.store);
-  const name = credentialName(source);
-  const guid = name ?? randomUUID();
-  if (name === undefined) await storeCredential(store, guid, source);
+  const upstream = openUpstream(options.uploadTo);
   const args = {
-    credential_guid: guid,
+    credential_guid: credentialName(source) ?? (await storeInlineCredential(store, source)),
     connection,
     metadata,
     output_prefix: outputPrefix,
     confirm_removals: options.confirmRemovals,
-    upload_to: openUpstream(options.uploadTo)?.locate(''),
+    upload_to: upstream?.locate(''),
   };
   return { store, args, workflowId, taskQueue: options.taskQueue };
 }
@@ -62,9 +59,7 @@ async function runWithProgress(
 async function schedule(client: Client, cron: string, start: StartOptions, asJson = false): Promise<number> {
   const scheduled = await scheduleExtraction(client, cron, start);
   const next = scheduled.nextRunAt?.toISOString() ?? 'none, as it is paused or has no time left';
-  print(
-    asJson ? JSON.stringify(scheduled) : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`,
-  );
+  print(asJson ? jsonLine(scheduled) : `Scheduled ${printable(scheduled.workflowId)}. Next run: ${next}`);
   return 0;
 }
 

@@ -1,5 +1,6 @@
-import { stateStore } from '@quarrykit/objectstore';
-import { defaultApp } from '@quarrykit/sql-extraction';
+import { stateStore, type State } from '@quarrykit/objectstore';
+import { defaultApp, readWorkflowArgs } from '@quarrykit/sql-extraction';
+import { changeWorkflowArgs } from '@quarrykit/sql-extraction/client';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { namedCredential, storeCredential } from '../stored-credentials.js';
@@ -44,6 +45,15 @@ export const configRoutes: FastifyPluginCallbackZod<Service> = (app, service, do
     return { credential_guid: id };
   }
 
+  async function mergeArgs(id: string, body: unknown): Promise<State> {
+    const args = await argsOfCaller(
+      service,
+      workflowRequest.parse(body),
+      await readWorkflowArgs(service, id),
+    );
+    return changeWorkflowArgs(service.client, service, id, () => state.merge('workflows', id, args));
+  }
+
   app.post(
     '/config/:id',
     {
@@ -54,10 +64,7 @@ export const configRoutes: FastifyPluginCallbackZod<Service> = (app, service, do
       },
     },
     async ({ params: { id }, query: { type }, body }) => {
-      const data =
-        type === 'credentials'
-          ? await replaceCredential(id, body)
-          : await state.merge(type, id, await argsOfCaller(service, workflowRequest.parse(body)));
+      const data = type === 'credentials' ? await replaceCredential(id, body) : await mergeArgs(id, body);
       return { success: true, message: 'Configuration updated successfully', data };
     },
   );

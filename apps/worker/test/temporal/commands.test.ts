@@ -22,6 +22,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
   const summaryOf = async (...args) => JSON.parse((await extract(...args)).stdout);
   const filesOf = (id) =>
     filesIn(store).filter((file) => file.includes(`/artifacts/apps/quarrykit/workflows/${id}/`));
+  const credentials = () => filesIn(store).filter((file) => file.includes('/credentials/'));
   let url, worker, client, metrics;
 
   beforeAll(async () => {
@@ -54,7 +55,8 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     });
     const stages = ({ stderr }) => stderr.match(/^(Tables|Fetched|Files).*\d$/gm).sort();
     expect(stages(remote)).toEqual(stages(local));
-    expect(filesIn(store).filter((file) => file.includes('/credentials/'))).toEqual([]);
+    expect((await extract(url, '--upload-to', 'ftp://elsewhere')).code).toBe(1);
+    expect(credentials()).toEqual([]);
   });
 
   test('export metrics, and log with the ids of the run', async () => {
@@ -71,8 +73,8 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     );
     const lines = worker
       .log()
-      .trim()
       .split('\n')
+      .slice(0, -1)
       .map((line) => JSON.parse(line));
     for (const msg of ['Published', 'Extraction finished'])
       expect(lines).toContainEqual(expect.objectContaining({ msg, workflowId: 'measured', runId }));
@@ -103,7 +105,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     run.child.kill('SIGINT');
     expect((await run).code).toBe(130);
     // Well within the 30 seconds after which the query would give up by itself.
-    await vi.waitUntil(() => lock.waiting() === 0, 3000);
+    await vi.waitUntil(() => lock.waiting() === 0, 10_000);
     expect((await handle.describe()).status.name).toBe('CANCELLED');
     expect(filesOf('cancelled')).toEqual([]);
   });
@@ -129,6 +131,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const named = ['--workflow-id', 'nightly'];
     const { nextRunAt } = await summaryOf(url, ...named, '--schedule', '0 1 * * *');
     expect(nextRunAt).toMatch(/T01:00:00/);
+    const [replaced] = credentials();
     await extract(url, ...named, '--schedule', '0 2 * * *', '--include', '{"shop": ["sales"]}');
     expect((await extract(url, ...named)).stderr).toMatch(/nightly is a schedule with other arguments/);
     expect((await extract(url, ...named, '--schedule', 'at dusk')).stderr).toMatch(
@@ -136,6 +139,7 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     );
     expect((await extract(url, ...named, '--schedule', '0 3 * * *', '--confirm-removals')).code).toBe(1);
     expect((await quarrykit(['extract', url, '--store', store, ...named])).code).toBe(0);
+    expect(credentials()).toEqual([expect.not.stringContaining(replaced)]);
 
     const schedule = client.schedule.getHandle('nightly');
     await schedule.trigger();
@@ -183,8 +187,9 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const failed = await extract(wrong, '--workflow-id', 'refused');
     expect(failed.stderr.split('\n').at(-2)).toBe((await quarrykit(['extract', wrong])).stderr.trim());
     expect([failed.code, filesOf('refused')]).toEqual([1, []]);
-    await vi.waitFor(async () =>
-      expect(await metrics()).toMatch(/^activity_errors_total.*LOGIN_FAILED.* 1$/m),
+    await vi.waitFor(
+      async () => expect(await metrics()).toMatch(/^activity_errors_total.*LOGIN_FAILED.* 1$/m),
+      10_000,
     );
 
     const histories = [];

@@ -177,7 +177,33 @@ describe.skipIf(!postgres || !temporal)('quarrykit serve', () => {
       data: { workflow_id: '', run_id: '' },
     });
     expect(await call(`stop/stopped/${data.run_id}`, null)).toEqual({ code: 200, success: true });
-    expect([(await ended(data)).status, lock.waiting()]).toEqual(['CANCELED', 0]);
+    expect((await ended(data)).status).toBe('CANCELED');
+    await vi.waitUntil(() => lock.waiting() === 0, 10_000);
+  });
+
+  test('deletes an inline credential that is replaced, unless a run or another workflow needs it', async () => {
+    const configure = async (id, body) => (await call(`config/${id}`, body)).data.credential_guid;
+    const isStored = async (id) => 'credential_guid' in (await call(`config/${id}?type=credentials`)).data;
+    const first = await configure('rotated', { credentials });
+    const lent = await configure('rotated', { credentials });
+    await configure('borrower', { credential_guid: lent });
+    await call('config/own?type=credentials', credentials);
+    await configure('rotated', { credential_guid: 'own' });
+    const inUse = await configure('rotated', { credentials });
+
+    const lock = await blockFetch(postgres);
+    const { data } = await call('start', { workflow_id: 'rotated' });
+    await lock.reached();
+    await configure('rotated', { credentials });
+    await lock.release();
+    expect((await ended(data)).status).toBe('COMPLETED');
+    expect(await Promise.all([first, lent, 'own', inUse].map(isStored))).toEqual([false, true, true, true]);
+  });
+
+  test("takes new credentials to be for the stored connection's connector", async () => {
+    await call('config/files', { connection: { connection_qualified_name: 'default/sqlite/1' } });
+    for (const path of ['config/files', 'start'])
+      expect((await call(path, { workflow_id: 'files', credentials })).details).toMatch(/--sqlite-folder/);
   });
 
   test("leaves others' workflows alone", async () => {

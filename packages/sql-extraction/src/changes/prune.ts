@@ -13,6 +13,7 @@ import { manifestName, readManifest, type Manifest } from '../run/manifest.js';
 import { defaultApp } from '../run/stored-args.js';
 import { scopeOf, type Scope } from '../scope.js';
 import { notesOfLiveRun } from '../steps/notes.js';
+import { credentialsOf, spentCredentials } from '../temporal/inline-credentials.js';
 
 export interface PruneOptions {
   /** A store, a folder or an `s3://` URI. */
@@ -120,19 +121,11 @@ function choose(folders: readonly Folder[], { keep = 1, finishedBefore }: PruneO
   return new Set([...old, ...folders.filter(({ paths }) => paths.has(doomedName))]);
 }
 
-/** Deletes the arguments of these workflows, and the stored credentials that no other workflow names. */
+/** Deletes the arguments of these workflows, and the inline credentials that no other workflow names. */
 async function forgetWorkflows(store: ObjectStore, app: string, ids: ReadonlySet<string>): Promise<void> {
   if (ids.size === 0) return;
   const state = stateStore(store, app);
-  const credentialOf = async (id: string): Promise<unknown> =>
-    (await state.get('workflows', id))?.credential_guid;
-  const all = await state.list('workflows');
-  const credentials = await pMap(all, credentialOf, { concurrency: 8 });
-  const needed = new Set(credentials.filter((_, index) => !ids.has(all[index]!)));
-  const unneeded = (await state.list('credentials')).filter(
-    (id) => credentials.includes(id) && !needed.has(id),
-  );
-  await state.delete('credentials', unneeded);
+  await state.delete('credentials', await spentCredentials(state, await credentialsOf(state, ids), ids));
   await state.delete('workflows', [...ids]);
 }
 

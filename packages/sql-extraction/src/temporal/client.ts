@@ -1,3 +1,4 @@
+export { changeWorkflowArgs } from './change-args.js';
 export {
   defaultTaskQueue,
   workflowType,

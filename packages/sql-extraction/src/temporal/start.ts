@@ -9,6 +9,7 @@ import {
 import type { RunIds } from '../run/contract.js';
 import { newRunIds } from '../run/extract.js';
 import { checkArgs, readWorkflowArgs, saveWorkflowArgs, type StoredArgs } from '../run/stored-args.js';
+import { changeWorkflowArgs } from './change-args.js';
 import { unlessMissing } from './missing.js';
 import { defaultTaskQueue, workflowType, type WorkflowInput } from './protocol.js';
 
@@ -45,6 +46,12 @@ function launchOf(options: StartOptions): Launch {
   };
 }
 
+function saveArgs(client: Client, workflowId: string, options: StartOptions): Promise<void> {
+  return changeWorkflowArgs(client, options, workflowId, () =>
+    saveWorkflowArgs(options, workflowId, options.args),
+  );
+}
+
 /** A schedule's runs read the arguments that are stored under its id, so a single run may not change them. */
 async function protectSchedule(client: Client, workflowId: string, options: StartOptions): Promise<void> {
   const stored = await readWorkflowArgs(options, workflowId);
@@ -69,7 +76,7 @@ export async function startExtraction(client: Client, options: StartOptions): Pr
     if (last?.status.name === 'RUNNING') throw busy();
     await protectSchedule(client, workflowId, options);
   }
-  await saveWorkflowArgs(options, workflowId, options.args);
+  await saveArgs(client, workflowId, options);
   try {
     return { workflowId, runId: (await client.workflow.start(type, launch)).firstExecutionRunId };
   } catch (error) {
@@ -115,7 +122,7 @@ export async function scheduleExtraction(
     const problem = `The schedule "${cron}" could not be set: ${messageOf((cause as Error).cause ?? cause)}`;
     throw new QuarrykitError('SCHEDULE_FAILED', problem, { cause });
   }
-  await saveWorkflowArgs(options, workflowId, options.args).catch(async (error: unknown) => {
+  await saveArgs(client, workflowId, options).catch(async (error: unknown) => {
     if (isNew) await schedule.delete();
     throw error;
   });
