@@ -18,7 +18,7 @@ server?.sql(
 server?.sql(
   'shop',
   `create table orders (id int primary key, note text); create view recent as select id from orders;
-  create schema U&"red\\001B[31m"`,
+  create schema U&"red\\001B[31m\\009B"`,
 );
 const url = server?.url('shop', 'crawler', password);
 
@@ -126,7 +126,10 @@ describe.skipIf(!server)('extract', () => {
     const { code, stdout } = await quarrykit(['extract', url, '--dry-run'], { cwd });
     expect(code).toBe(0);
     expect(stdout).toContain('2  shop.public\n');
-    expect(stdout).toContain('0  shop.red\\x1b[31m\n');
+    expect(stdout).toContain('0  shop.red\\x1b[31m\\x9b\n');
+    expect((await quarrykit(['extract', url, '--dry-run', '--json'], { cwd })).stdout).toContain(
+      'red\\u001b[31m\\u009b',
+    );
     expect(readdirSync(cwd)).toEqual([]);
   });
 

@@ -1,7 +1,7 @@
 import { preflight, type PreflightReport } from '@quarrykit/sql-extraction';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
 import type { Invocation } from '../run-command.js';
-import { colors, print, printable, warningLine } from '../terminal/output.js';
+import { colors, jsonLine, print, printable, warningLine } from '../terminal/output.js';
 
 /** Prints a preflight's checks, and gives the exit code: 0 only if an extraction would be complete. */
 export function printChecks(
@@ -18,7 +18,7 @@ export function printChecks(
   const lines = results.map(
     (result) => `${result.success ? colors.green('✓') : colors.red('✗')} ${printable(result.message)}`,
   );
-  if (asJson) print(JSON.stringify({ success, ...report }));
+  if (asJson) print(jsonLine({ success, ...report }));
   else print([...new Set(lines), ...report.warnings.map(warningLine), ...details].join('\n'));
   return success ? 0 : 1;
 }

@@ -1,8 +1,7 @@
 import { batchesOf, FileReader, writeFile } from '@quarrykit/io-core';
-import { countOf } from '@quarrykit/objectstore';
 import { inputFormat, type InputOptions, outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
-import { formatBytes, print, printable } from '../terminal/output.js';
+import { printWrittenFile } from '../terminal/written-file.js';
 
 interface Options extends InputOptions, OutputOptions {
   readonly columns?: string[];
@@ -30,8 +29,11 @@ export async function run({
     chunkSize: asRows ? BATCH_ROWS : undefined,
   });
   const data = asRows ? reader.readBatches() : batchesOf(reader.scan());
-  const { rowCount, size } = await writeFile(to, { path: output, compression, signal }, data);
-  if (options.json) print(JSON.stringify({ output, format: to.name, rows: rowCount, bytes: size }));
-  else print(`Wrote ${countOf(rowCount, 'row')} to ${printable(output)} (${formatBytes(size)}).`);
+  printWrittenFile(
+    output,
+    to,
+    await writeFile(to, { path: output, compression, signal }, data),
+    options.json,
+  );
   return 0;
 }

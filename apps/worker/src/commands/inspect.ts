@@ -4,7 +4,7 @@ import { countOf, isQuarrykitError } from '@quarrykit/objectstore';
 import { DataType, type Field } from 'apache-arrow';
 import { inputFormat, type InputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
-import { colors, formatBytes, print, printable, warningLine } from '../terminal/output.js';
+import { colors, formatBytes, print, printable, printableJson, warningLine } from '../terminal/output.js';
 
 interface Options extends InputOptions {
   readonly rows: number;
@@ -77,7 +77,7 @@ export async function run({ args: [path], options, signal }: Invocation<[string]
   if (options.json) {
     const listed = files.map(({ name, size }) => ({ name, bytes: size }));
     const summary = JSON.stringify({ format: format.name, rows, bytes, columns, files: listed, warnings });
-    print(`${summary.slice(0, -1)},"firstRows":[${sample.join(',')}]}`);
+    print(printableJson(`${summary.slice(0, -1)},"firstRows":[${sample.join(',')}]}`));
     return 0;
   }
   const fileLines = aligned(

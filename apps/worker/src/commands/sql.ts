@@ -2,11 +2,12 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type DuckDBFrame, sql, tablesIn } from '@quarrykit/dataframe-duckdb';
 import { type Format, writeFile } from '@quarrykit/io-core';
-import { countOf, QuarrykitError } from '@quarrykit/objectstore';
+import { QuarrykitError } from '@quarrykit/objectstore';
 import { outputFormat, type OutputOptions } from '../formats.js';
 import type { Invocation } from '../run-command.js';
 import { SqlTables, type TableOptions } from '../sql/tables.js';
-import { formatBytes, print, printable } from '../terminal/output.js';
+import { print } from '../terminal/output.js';
+import { printWrittenFile } from '../terminal/written-file.js';
 
 interface Options extends TableOptions, OutputOptions {
   readonly out?: string;
@@ -44,10 +45,6 @@ export async function run({
     const { text } = await result.preview({ rows: options.rows, columns: 1000, cellWidth: 200 });
     print(text);
   } else if (out === undefined) await printAll(result, format, signal);
-  else {
-    const { rowCount: rows, size: bytes } = await writeFile(format, { path: out, signal }, result);
-    if (options.json) print(JSON.stringify({ output: out, format: format.name, rows, bytes }));
-    else print(`Wrote ${countOf(rows, 'row')} to ${printable(out)} (${formatBytes(bytes)}).`);
-  }
+  else printWrittenFile(out, format, await writeFile(format, { path: out, signal }, result), options.json);
   return 0;
 }

@@ -48,12 +48,11 @@ export async function printEach(
 }
 
 /** `JSON.stringify` leaves the controls from DEL up as they are, and terminals obey some of them. */
-export function jsonLine(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\x7f-\x9f]/g,
-    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-  );
+export function printableJson(json: string): string {
+  return json.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 }
+
+export const jsonLine = (value: unknown): string => printableJson(JSON.stringify(value));
 
 export function printError(error: unknown): void {
   const isAboutCsv = hasCode(error, 'INVALID_CSV') && messageOf(error).includes('the option');

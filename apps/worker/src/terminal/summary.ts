@@ -1,6 +1,6 @@
 import { formatCount } from '@quarrykit/objectstore';
 import type { ChangeCounts, RunSummary } from '@quarrykit/sql-extraction';
-import { colors, print, printable, printError, warningLine } from './output.js';
+import { colors, jsonLine, print, printError, printable, warningLine } from './output.js';
 
 const mostWarnings = 10;
 
@@ -13,7 +13,7 @@ export function describeChanges(changes: ChangeCounts): string {
 export function printSummary(summary: RunSummary, seconds: number, asJson: boolean | undefined): number {
   const { workflowId, runId, output, counts, changes, warnings, failures, upload } = summary;
   if (asJson) {
-    print(JSON.stringify({ workflowId, runId, output, counts, warnings, changes, upload }));
+    print(jsonLine({ workflowId, runId, output, counts, warnings, changes, upload }));
   } else {
     const total = formatCount(Object.values(counts).reduce((sum, count) => sum + count, 0));
     const more = warnings.length > mostWarnings ? [warningLine('There are more in manifest.json.')] : [];

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { IdsSchema, lintIds, type IdsArtifact } from '@quarrykit/ids-context';
 import { countOf, getJson } from '@quarrykit/objectstore';
 import type { Invocation } from '../../run-command.js';
-import { colors, print, printable } from '../../terminal/output.js';
+import { colors, jsonLine, print, printable } from '../../terminal/output.js';
 import { locateSchema } from './schemas.js';
 
 interface Options {
@@ -29,7 +29,7 @@ export async function run({ args, options }: Invocation<[string], Options>): Pro
     const level = (severity === 'error' ? colors.red : colors.yellow)(`${severity}:`);
     print(
       options.json
-        ? JSON.stringify(finding)
+        ? jsonLine(finding)
         : `${level} ${printable(`${path}: ${message}`)} ${colors.dim(`(${rule})`)}`,
     );
   }

@@ -10,7 +10,7 @@ import type { InputFile, RunSettings } from '../../ids/job.js';
 import { TaskPool } from '../../ids/task-pool.js';
 import type { Invocation } from '../../run-command.js';
 import type { TemporalOptions } from '../../temporal/connection.js';
-import { logColors, print, printable, printableLines } from '../../terminal/output.js';
+import { jsonLine, logColors, print, printable, printableLines } from '../../terminal/output.js';
 import { readPipelineConfig, type ConfigOptions } from './pipeline-config.js';
 
 interface Options extends ConfigOptions, Partial<TemporalOptions> {
@@ -33,7 +33,7 @@ export interface Runner extends AsyncDisposable {
 const WORKFLOWS_AT_ONCE = 64;
 
 const note = (line: string): void => void process.stderr.write(`${line}\n`);
-const printLog = (entry: LogEntry): void => note(JSON.stringify(entry));
+const printLog = (entry: LogEntry): void => note(jsonLine(entry));
 
 function shown(location: string): string {
   const near = isAbsolute(location) ? relative('.', location) : location;
@@ -54,7 +54,7 @@ function report(
       `${progress} ${logColors.red('failed')} ${shown(input)}: ${printableLines(process.env.QUARRYKIT_DEBUG ? stack : message)}`,
     );
   }
-  if (json) print(JSON.stringify({ input, ...outcome }));
+  if (json) print(jsonLine({ input, ...outcome }));
   else if (outcome.status === 'completed')
     print(...new Set(outcome.outputs.map(({ fileKey }) => printable(store.locate(fileKey)))));
 }

@@ -3,7 +3,7 @@ import { parquet } from '@quarrykit/io-parquet';
 import { countOf, formatCount, hasCode, messageOf, openStore, QuarrykitError } from '@quarrykit/objectstore';
 import { pMapIterable } from 'p-map';
 import type { Invocation } from '../../run-command.js';
-import { logColors, print, printable, printableLines } from '../../terminal/output.js';
+import { jsonLine, logColors, print, printable, printableLines } from '../../terminal/output.js';
 import { documentsAt } from './schemas.js';
 
 interface Options {
@@ -42,7 +42,7 @@ export async function run({ args, options, signal }: Invocation<[string[]], Opti
   }
   if (json)
     print(
-      JSON.stringify({
+      jsonLine({
         documents: documents.length,
         tables: tables.map((table) => ({ ...table, path: store.locate(table.name) })),
       }),

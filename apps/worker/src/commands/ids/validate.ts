@@ -2,7 +2,7 @@ import type { FoundDocument, Violation } from '@quarrykit/ids-context';
 import { countOf, formatCount, isQuarrykitError } from '@quarrykit/objectstore';
 import { pMapIterable } from 'p-map';
 import type { Invocation } from '../../run-command.js';
-import { print, printable } from '../../terminal/output.js';
+import { jsonLine, print, printable } from '../../terminal/output.js';
 import { documentsAt } from './schemas.js';
 
 interface Options {
@@ -25,7 +25,7 @@ export async function run({ args, options, signal }: Invocation<[string[]], Opti
   let invalid = 0;
   for await (const { file, violations } of pMapIterable(documents, examine, { concurrency: 4 })) {
     if (violations.length > 0) invalid++;
-    if (options.json) print(JSON.stringify({ file, valid: violations.length === 0, violations }));
+    if (options.json) print(jsonLine({ file, valid: violations.length === 0, violations }));
     else for (const { path, message } of violations) print(printable(`${file}: ${path || '/'}: ${message}`));
   }
   if (!options.json)
