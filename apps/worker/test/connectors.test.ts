@@ -2,10 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { readEntities } from '@quarrykit/sql-extraction';
 import { programPath, startMysql, startTemporal } from '@quarrykit/test-servers';
 import { expect, onTestFinished, test } from 'vitest';
-import { startService } from './temporal/deployment.js';
+import { entitiesOf, startService } from './temporal/deployment.js';
 import { quarrykit, scratch } from './quarrykit.js';
 
 const example = fileURLToPath(new URL('../../../examples/duckdb-connector', import.meta.url));
@@ -19,18 +18,6 @@ async function extracted(args, options = undefined) {
   const { code, stdout, stderr } = await quarrykit(['extract', ...args, '--json'], options);
   expect(code, stderr).toBe(0);
   return JSON.parse(stdout);
-}
-
-async function contentOf({ output }) {
-  const lines = [];
-  for await (const entities of readEntities(output)) {
-    lines.push(
-      ...entities.map((entity) =>
-        JSON.stringify(entity, (key, value) => (key.startsWith('lastSync') ? undefined : value)),
-      ),
-    );
-  }
-  return lines.sort();
 }
 
 test('sqlite: takes a path from where the command is run', async ({ skip }) => {
@@ -72,7 +59,7 @@ test('the example connector gives the same entities in this process and on Tempo
   });
 
   expect([embedded.counts, onTemporal.counts]).toEqual([counts, counts]);
-  expect(await contentOf(onTemporal)).toEqual(await contentOf(embedded));
+  expect(await entitiesOf(onTemporal.output)).toEqual(await entitiesOf(embedded.output));
   expect(await temporal.command('workflow', 'describe', '--workflow-id', onTemporal.workflowId)).toMatch(
     /completed/i,
   );

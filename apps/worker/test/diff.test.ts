@@ -32,13 +32,16 @@ const linesOf = (stdout) => stdout.split('\n').filter(Boolean).map(JSON.parse);
 describe.skipIf(!server)('diff', () => {
   test('shows exactly what was altered, by table, with old and new values', async () => {
     create('altered');
+    // With one table in it, PostgreSQL 16 and later would print the view differently.
+    const recent = 'create or replace view recent as select o.id, o.customer_id from orders o, orders p';
+    server.sql('altered', recent);
     const connection = { connection_qualified_name: 't/postgres/1' };
     const before = await runOf('altered', { connection });
     server.sql(
       'altered',
       `alter table customers add email text, add phone text, drop fax, alter age type text;
        comment on table orders is 'Paid for';
-       create or replace view recent as select id, customer_id from orders where id > 5;
+       ${recent} where o.id > 5;
        drop table audit.log`,
     );
     const after = await runOf('altered', { connection });
@@ -66,11 +69,12 @@ describe.skipIf(!server)('diff', () => {
       altered.public.recent
         ~ View
             definition:
-                CREATE OR REPLACE VIEW recent AS SELECT orders.id,
-                    orders.customer_id
-              -    FROM orders;
-              +    FROM orders
-              +   WHERE orders.id > 5;
+                CREATE OR REPLACE VIEW recent AS SELECT o.id,
+                    o.customer_id
+                   FROM orders o,
+              -     orders p;
+              +     orders p
+              +   WHERE o.id > 5;
 
       2 added, 4 changed, 3 removed
       "
@@ -155,7 +159,8 @@ describe.skipIf(!server)('diff', () => {
   });
 
   test('trouble exits 2: a folder that is no run, a run with files missing, a missing argument', async () => {
-    const [whole, damaged] = [await runOf('escapes'), await runOf('escapes')];
+    create('damaged');
+    const [whole, damaged] = [await runOf('damaged'), await runOf('damaged')];
     rmSync(join(damaged, 'transformed/column'), { recursive: true });
     for (const args of [[whole, scratch()], [whole, damaged], [whole]])
       expect(await quarrykit(['diff', ...args])).toMatchObject({ code: 2, stdout: '' });

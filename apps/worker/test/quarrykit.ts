@@ -7,6 +7,11 @@ import { onTestFinished } from 'vitest';
 
 export const command = fileURLToPath(new URL('../bin/quarrykit.js', import.meta.url));
 
+/** Without the command's settings, which whoever runs the tests may have for a deployment of their own. */
+export const environment = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(QUARRYKIT|TEMPORAL|AWS)_/.test(name)),
+);
+
 /** An empty folder that lasts as long as the test. */
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'quarrykit-test-'));
@@ -18,7 +23,7 @@ export function scratch() {
 export function quarrykit(args, { cwd = scratch(), env = {} } = {}) {
   let child;
   const result = new Promise((resolve) => {
-    const options = { cwd, env: { ...process.env, ...env }, maxBuffer: Infinity };
+    const options = { cwd, env: { ...environment, ...env }, maxBuffer: Infinity };
     child = execFile(process.execPath, [command, ...args], options, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { memoryStore } from '@quarrykit/objectstore';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { resolveCredential, storeCredential } from '../dist/stored-credentials.js';
+
+vi.stubEnv('QUARRYKIT_SECRET_KEY', undefined);
 
 test.for([
   ['sqlite://absent.db', `sqlite:${resolve('absent.db')}`],

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { TestContext } from 'node:test';
 import { compile, firstExample, nodeTypes } from './compile.js';
@@ -56,7 +57,8 @@ export async function checkCommand(
     user.write('large.jsonl', `{"id":1,"note":"${'x'.repeat(100)}"}\n`.repeat(rows));
     const watch = user.write('watch.js', `process.once('worker', () => console.error('A thread started'));`);
     const args = ['--import', watch, command, 'convert', 'large.jsonl', 'large.parquet'];
-    assert.match((await user.run(process.execPath, args)).stderr, /A thread started/);
+    const { stderr } = await user.run(process.execPath, args);
+    assert.equal(stderr.includes('A thread started'), availableParallelism() > 1);
     assert.deepEqual(await json('sql', "select count(id) as rows from 'large.parquet'"), { rows });
   });
 

@@ -26,6 +26,8 @@ export interface PostgresOptions {
 const superuserPassword = 'superuser-password';
 // PostgreSQL refuses to run as root.
 const owner = isRoot ? { uid: 65534, gid: 65534 } : undefined;
+// Such as PGSSLMODE, which someone has set for a server of their own.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('PG')));
 
 /** Starts an empty PostgreSQL on loopback. Gives undefined, loudly, when none is installed. */
 export async function startPostgres(options: PostgresOptions = {}): Promise<PostgresServer | undefined> {
@@ -34,7 +36,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   const bin = dirname(realpathSync(initdb));
   const root = mkdtempSync(join(tmpdir(), 'quarrykit-postgres-'));
   const folder = join(root, 'data');
-  const asOwner = { ...owner, cwd: root };
+  const asOwner = { ...owner, cwd: root, env };
   const writeOwned = (path: string, text: string): void => {
     writeFileSync(path, text, { mode: 0o600 });
     if (owner) chownSync(path, owner.uid, owner.gid);
@@ -52,6 +54,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   const sql: PostgresServer['sql'] = (database, input) =>
     execFileSync(join(bin, 'psql'), ['-XAtq', '-v', 'ON_ERROR_STOP=1', url(database)], {
       input,
+      env,
       encoding: 'utf8',
       stdio: 'pipe',
       maxBuffer: Infinity,

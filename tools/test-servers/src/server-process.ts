@@ -1,16 +1,32 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const loopback = '127.0.0.1';
 
+/**
+ * A port that stays free while a server starts or is away. It is below those that the system hands out by itself, and
+ * this process holds the UDP port of the same number until it ends, which keeps other test files off it.
+ */
 export async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, loopback);
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), 'close');
-  return port;
+  for (;;) {
+    const port = randomInt(20_000, 32_768);
+    const claim = createSocket('udp4');
+    try {
+      await once(claim.bind(port, loopback), 'listening');
+      const listener = createServer().listen(port, loopback);
+      await once(listener, 'listening');
+      await once(listener.close(), 'close');
+      claim.unref();
+      return port;
+    } catch (error) {
+      claim.close();
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
 }
 
 export interface LaunchOptions extends SpawnOptions {
@@ -41,7 +57,7 @@ export async function launch(
   };
 
   const deadline = Date.now() + 90_000;
-  while (child.exitCode === null && Date.now() < deadline) {
+  while (child.exitCode === null && child.signalCode === null && Date.now() < deadline) {
     const ready = Promise.resolve(output).then(isReady);
     if (await ready.catch(() => false)) return stop;
     await sleep(50);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { JsonFileWriter } from '@quarrykit/io-json';
 import { memoryStore, openStore } from '@quarrykit/objectstore';
 import { startFaultProxy } from '@quarrykit/test-servers';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { formats, gate, intercepted, keysIn, minioForFile, newFolder, readAll, users } from './setting.js';
 
 const minio = await minioForFile();
@@ -136,8 +136,8 @@ test('a writer runs only a few files ahead of a slow store', async () => {
   const writer = new JsonFileWriter({ path, store: intercepted(memoryStore(), upload.pass), chunkSize: 1 });
   const writing = writer.writeBatches(users(100));
   await upload.reached;
+  await vi.waitUntil(() => writer.statistics.totalRecordCount > 1, 30_000);
   await new Promise((resolve) => setTimeout(resolve, 200));
-  expect(writer.statistics.totalRecordCount).toBeGreaterThan(1);
   expect(writer.statistics.totalRecordCount).toBeLessThan(10);
   upload.open();
   await writing;

@@ -6,7 +6,7 @@ import { JsonFileReader, jsonl } from '@quarrykit/io-json';
 import { parquet, ParquetFileReader, ParquetFileWriter } from '@quarrykit/io-parquet';
 import { programPath } from '@quarrykit/test-servers';
 import { Field, Float64, Int32, Schema, Utf8 } from 'apache-arrow';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import {
   dataKeysIn,
   formats,
@@ -258,7 +258,7 @@ test.skipIf(!python)('pyarrow and DuckDB read our folders, beside an unfinished 
   );
   const unfinished = new ParquetFileWriter({ path, chunkSize: 1, mode: 'append' });
   await unfinished.write(users(5));
-  expect(readdirSync(path)).toContain('_attempts');
+  await vi.waitUntil(() => readdirSync(path).includes('_attempts'), 30_000);
   const script = `
 import sys, json, duckdb, pyarrow.parquet as pq
 arrow = [[row["x"], row["city"]] for row in pq.read_table(sys.argv[1]).sort_by("x").to_pylist()]

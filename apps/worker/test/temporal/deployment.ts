@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { readEntities } from '@quarrykit/sql-extraction';
 import pg from 'pg';
 import { onTestFinished, vi } from 'vitest';
-import { command } from '../quarrykit.js';
+import { command, environment } from '../quarrykit.js';
 
 /** Starts a command that runs until it is stopped, and waits for the log line that says it is ready. */
 export async function startService(args, env = {}, cwd = undefined) {
-  const child = spawn(process.execPath, [command, ...args], { env: { ...process.env, ...env }, cwd });
+  const child = spawn(process.execPath, [command, ...args], { env: { ...environment, ...env }, cwd });
   const exited = once(child, 'close');
   let log = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));

@@ -58,6 +58,7 @@ describe.skipIf(!postgres || !temporal)('on a worker of your own', () => {
       taskQueue,
       activities,
       identity: 'worker',
+      maxHeartbeatThrottleInterval: '1s',
     });
     const args = { credential_guid: 'shop' };
     const ids = await startExtraction(client, { store, args, workflowId, taskQueue, ...options });
