@@ -1,13 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import {
+  checkCount,
   type DownloadCache,
+  invalidOption,
   joinKey,
   type Logger,
   messageOf,
   normalizeKey,
   type ObjectLocation,
   type ObjectStore,
-  QuarrykitError,
   resolveLocation,
 } from '@quarrykit/objectstore';
 import pRetry from 'p-retry';
@@ -37,15 +38,7 @@ export interface JobOptions {
 /** How many small requests to have under way at once. */
 export const REQUESTS = { concurrency: 16 };
 
-export function invalidOption(name: string, value: unknown, expected: string): QuarrykitError {
-  const shown = typeof value === 'string' ? JSON.stringify(value) : String(value);
-  return new QuarrykitError('INVALID_OPTION', `The option ${name} must be ${expected}, but it is ${shown}.`);
-}
-
-export function checkCount(name: string, value: number | undefined, least: number): void {
-  if (value !== undefined && !(Number.isSafeInteger(value) && value >= least))
-    throw invalidOption(name, value, `a whole number of at least ${least}`);
-}
+export { checkCount, invalidOption };
 
 export function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
   if (value !== undefined && !choices.includes(value))

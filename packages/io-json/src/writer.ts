@@ -1,4 +1,4 @@
-import { FileWriter, type WriterOptions } from '@quarrykit/io-core';
+import { bufferOf, FileWriter, type WriterOptions } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { jsonl } from './format.js';
 
@@ -16,7 +16,7 @@ export class JsonFileWriter extends FileWriter {
    * of each line are checked. `bytes` is not copied, so leave it as it is until the writer is closed.
    */
   async writeLines(bytes: Uint8Array): Promise<void> {
-    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const buffer = bufferOf(bytes);
     const starts: number[] = [];
     for (let start = 0; start < buffer.length;) {
       const end = buffer.indexOf(LINE_FEED, start);

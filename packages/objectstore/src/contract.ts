@@ -34,12 +34,3 @@ export function clampRange(range: ByteRange | undefined, size: number): ByteRang
   }
   return { start: Math.min(start, size), end: Math.min(end, size) };
 }
-
-/** Gives back an option that is a whole number of at least `least`, and refuses any other. */
-export function checkCount(name: string, value: number, least = 1): number {
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new QuarrykitError(
-    'INVALID_OPTION',
-    `${name} must be a whole number from ${least} up, not ${value}.`,
-  );
-}

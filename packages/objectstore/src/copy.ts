@@ -1,5 +1,6 @@
 import { forEachConcurrently } from './concurrency.js';
-import { checkCount, notFound } from './contract.js';
+import { notFound } from './contract.js';
+import { checkCount } from './options.js';
 import { QuarrykitError } from './errors.js';
 import { checkKey, folderOf } from './keys.js';
 import { localStore } from './local/local-store.js';

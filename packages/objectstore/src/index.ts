@@ -15,6 +15,7 @@ export type { Logger } from './logger.js';
 export { memoryStore } from './memory-store.js';
 export { deletePrefix, getBytes, getJson, listObjects, putJson } from './objects.js';
 export { openStore, resolveLocation } from './open-store.js';
+export { checkCount, invalidOption } from './options.js';
 export type { S3Credentials, StoreOptions } from './s3/options.js';
 export { stateStore, type State, type StateKind, type StateStore } from './state-store.js';
 export type {

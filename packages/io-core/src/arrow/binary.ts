@@ -35,3 +35,10 @@ export function fillBinary(values: readonly unknown[], type: DataType): Spans {
   });
   return { offsets, bytes };
 }
+
+/** The bytes that text spells in base64, in either alphabet. Other text is given back, for its column to refuse. */
+export function fromBase64(text: string): Uint8Array | string {
+  const bytes = Buffer.from(text, 'base64');
+  // Node skips what is not base64, so the result counts only if it spells the same text.
+  return bytes.toString('base64') === text || bytes.toString('base64url') === text ? bytes : text;
+}

@@ -55,6 +55,7 @@ function isDeeperThan(value: unknown, levels: number): boolean {
   return parts.some((part) => isDeeperThan(part, levels - 1));
 }
 
+/** Whether a type is a list, in any layout. */
 export function isListType({ typeId }: DataType): boolean {
   return typeId === Type.List || typeId === Type.LargeList || typeId === Type.FixedSizeList;
 }

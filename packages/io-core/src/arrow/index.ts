@@ -1,16 +1,20 @@
 export { concatBatches, sliceBatch, takeRows } from './batches.js';
+export { fromBase64 } from './binary.js';
+export { isListType } from './build-column.js';
 export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
-export { typeName } from './misfit.js';
+export { show, typeName } from './misfit.js';
 export { isRecord, type Row } from './objects.js';
-export { readColumn } from './read-column.js';
+export { isBytes, isText, readColumn } from './read-column.js';
 export {
   batchFromRows,
   batchOf,
   type BatchFromRowsOptions,
   columnValues,
   type DeclaredSchema,
+  declaredTypes,
   isWholeSchema,
   rowsFromBatch,
 } from './rows.js';
+export { bufferOf } from './spans.js';
 export { sameSchema, unifySchemas } from './unify.js';

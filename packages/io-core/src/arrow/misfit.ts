@@ -15,6 +15,7 @@ export class Misfit extends Error {
   }
 }
 
+/** A value, cut short for a message. */
 export function show(value: unknown): string {
   const text = inspect(value, { depth: 1, maxArrayLength: 3, maxStringLength: 60, breakLength: Infinity });
   return text.length > 100 ? `${text.slice(0, 100)}…` : text;

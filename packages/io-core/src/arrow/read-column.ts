@@ -11,8 +11,14 @@ import { offsetsOf } from './spans.js';
 import { readDates, readIntervals, readTimes, readTimestamps } from './temporal.js';
 import { readText } from './text.js';
 
+/** Whether a type is text, in any layout. */
 export function isText({ typeId }: DataType): boolean {
   return typeId === Type.Utf8 || typeId === Type.LargeUtf8 || typeId === Type.Utf8View;
+}
+
+/** Whether a type is binary, in any layout. */
+export function isBytes({ typeId }: DataType): boolean {
+  return [Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary].includes(typeId);
 }
 
 export function unsupported(type: DataType): QuarrykitError {
@@ -42,8 +48,7 @@ function readSlots(data: Data): unknown[] {
   if (holds<arrow.Time>(data, Type.Time)) return readTimes(data);
   if (holds<arrow.Timestamp>(data, Type.Timestamp)) return readTimestamps(data);
   if (holds<arrow.Interval>(data, Type.Interval)) return readIntervals(data);
-  if (holds(data, Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary))
-    return readBinary(data);
+  if (isBytes(data.type)) return readBinary(data);
   if (holds(data, Type.List, Type.LargeList, Type.FixedSizeList)) return readLists(data);
   if (holds(data, Type.Map)) return readMaps(data);
   if (holds(data, Type.Struct)) return readStructs(data);

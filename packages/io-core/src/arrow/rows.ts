@@ -19,6 +19,12 @@ export function isWholeSchema(schema: DeclaredSchema): schema is Schema {
   return Array.isArray(schema.fields);
 }
 
+/** The declared type of each column, by name. */
+export function declaredTypes(schema: DeclaredSchema = {}): Map<string, DataType> {
+  if (!isWholeSchema(schema)) return new Map(Object.entries(schema));
+  return new Map((schema.fields as Field<DataType>[]).map(({ name, type }) => [name, type]));
+}
+
 /** A batch of these columns, which are not copied. */
 export function batchOf(schema: Schema, length: number, columns: Data[]): RecordBatch {
   const names = new Set<string>();
@@ -47,7 +53,7 @@ export function batchFromRows(rows: readonly object[], options: BatchFromRowsOpt
     const absent = (rows as readonly unknown[]).findIndex((row) => row == null);
     if (absent >= 0) throw notARow(absent);
     const whole = isWholeSchema(schema);
-    const declared = whole ? (schema.fields as Field<DataType>[]) : new Map(Object.entries(schema));
+    const declared = whole ? (schema.fields as Field<DataType>[]) : declaredTypes(schema);
     const columns = columnsFromObjects(rows, notARow, options.columns && new Set(options.columns));
     const { fields, children } = buildFields(rows, columns, declared, 0);
     return batchOf(whole ? schema : new Schema(fields), rows.length, children);

@@ -49,6 +49,7 @@ export function offsetsFor({ typeId }: DataType, offsets: Int32Array): Int32Arra
   return large;
 }
 
+/** The same memory, as a `Buffer`. */
 export function bufferOf(view: ArrayBufferView): Buffer {
   return Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 }

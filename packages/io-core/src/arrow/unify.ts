@@ -4,7 +4,7 @@ import { DataType, Field, Schema, Type } from 'apache-arrow';
 import { isListType, type MapEntry } from './build-column.js';
 import { typeName } from './misfit.js';
 import { MAX_COLUMNS } from './objects.js';
-import { isText } from './read-column.js';
+import { isBytes, isText } from './read-column.js';
 import { hasSpans } from './spans.js';
 
 type Fields = readonly Field<DataType>[];
@@ -98,10 +98,6 @@ function unifyTypes(a: DataType, b: DataType, path: string): DataType | undefine
     );
   }
   return unifyNumbers(a, b) ?? unifyUnits(a, b);
-}
-
-function isBytes(type: DataType): boolean {
-  return type.typeId === Type.FixedSizeBinary || (hasSpans(type) && !isText(type));
 }
 
 function unifyLists(a: DataType, b: DataType, path: string): DataType {

@@ -1,5 +1,5 @@
 /** Turns a cell's text into a value of the type that `schema` declares. What does not fit is left for Arrow to report. */
-import { valueType } from '@quarrykit/io-core';
+import { fromBase64, valueType } from '@quarrykit/io-core';
 import { type DataType, Type } from 'apache-arrow';
 import { isBinary, isNumeric } from '../column-types.js';
 import type { CsvReadOptions } from '../options.js';
@@ -40,12 +40,6 @@ function isoDateTime(text: string, given: CsvReadOptions['dateOrder']): string {
     parts = order === 'dmy' ? [c, monthOf(b), a] : [c, monthOf(a), b];
   }
   return parts.map(twoDigits).join('-') + (time ? `T${isoTime(time)}` : '');
-}
-
-/** Node skips what is not base64, so the result counts only if it spells the same text. */
-function fromBase64(text: string): Uint8Array | string {
-  const bytes = Buffer.from(text, 'base64');
-  return bytes.toString('base64') === text ? bytes : text;
 }
 
 function numberOf(text: string, typeId: Type, mark: Mark): unknown {

@@ -1,11 +1,10 @@
-import { batchFromRows, batchOf, castBatch, readColumn } from '@quarrykit/io-core';
+import { batchFromRows, batchOf, castBatch, declaredTypes, readColumn } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import { type Data, DataType, Field, Precision, type RecordBatch, Schema } from 'apache-arrow';
 import { isNumeric, isText } from '../column-types.js';
 import { invalidCsv, type Settings } from '../options.js';
 import { textColumn, typedColumn } from './arrays.js';
 import { parserFor, UnknownDateOrder } from './declared.js';
-import { declaredTypes } from './header.js';
 import {
   hintsAtComma,
   isNumbers,
@@ -57,7 +56,7 @@ export class FileColumns {
   readonly #settings: Settings;
 
   constructor(file: string, { names, syntax }: Layout, settings: Settings) {
-    const declared = declaredTypes(settings);
+    const declared = declaredTypes(settings.schema);
     // Where a wanted column is missing, the reader's message lists all that there are.
     const known = new Set([...names, ...declared.keys()]);
     const wanted = settings.columns?.every((name) => known.has(name)) ? new Set(settings.columns) : undefined;

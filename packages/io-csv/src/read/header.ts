@@ -1,6 +1,5 @@
 /** Finds the header among a file's first rows, and refuses a file in which more than one row could be it. */
-import { isWholeSchema } from '@quarrykit/io-core';
-import type { DataType, Field } from 'apache-arrow';
+import { declaredTypes } from '@quarrykit/io-core';
 import { holdsText } from '../column-types.js';
 import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
@@ -171,15 +170,10 @@ function refuseSecondHeader(header: SampleRow, body: Rows, file: string): void {
   }
 }
 
-export function declaredTypes({ schema = {} }: Settings): Map<string, DataType> {
-  if (!isWholeSchema(schema)) return new Map(Object.entries(schema));
-  return new Map((schema.fields as Field<DataType>[]).map(({ name, type }) => [name, type]));
-}
-
 export function findHeader(rows: Rows, file: string, settings: Settings): SampleRow | undefined {
   const { headerLine, skipRows } = settings;
   if (headerLine !== undefined) return headerLine > 0 ? rows[0] : undefined;
-  const declared = declaredTypes(settings);
+  const declared = declaredTypes(settings.schema);
   const [first] = rows as [SampleRow];
   if (first.values.every((name) => declared.has(unescapeFormula(name)))) return first;
   const at = belowTitle(rows, file);
@@ -197,7 +191,7 @@ export function columnNamesOf(
   settings: Settings,
 ): Pick<Layout, 'names' | 'leastWidth' | 'keepsBareRows'> {
   const { values, line, extent } = header ?? { ...body[0]!, values: body[0]!.values.map(() => '') };
-  const declared = declaredTypes(settings);
+  const declared = declaredTypes(settings.schema);
   const used =
     header && !declared.has('') ? Math.max(extent, ...body.map((row) => row.extent)) : values.length;
   const given =

@@ -1,8 +1,9 @@
 /** Works out from a file's first rows how it is cut into cells. */
+import { declaredTypes } from '@quarrykit/io-core';
 import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
 import { BARE, Cells, countOf, type Syntax } from './cells.js';
-import { columnNamesOf, declaredTypes, findHeader, type SampleRow } from './header.js';
+import { columnNamesOf, findHeader, type SampleRow } from './header.js';
 import { refuseSpaces } from './spaces.js';
 
 export interface Layout {
@@ -124,7 +125,7 @@ export function layoutOf(
   const { cells, rows } =
     best.fit > 0 ? best : (candidates.find((it) => it.cells.syntax.delimiter === ',') ?? best);
   // A header whose one name is empty looks like an empty row.
-  if (declaredTypes(settings).has('') && cells.rowCount > 0 && rows[0]?.index !== 0)
+  if (declaredTypes(settings.schema).has('') && cells.rowCount > 0 && rows[0]?.index !== 0)
     rows.unshift({ index: 0, values: [''], extent: 1, followsGap: false, hasProseComma: false, line: 1 });
   if (rows.length === 0) {
     if (isLast && end === text.length && headerLine <= 1) return undefined;
@@ -135,7 +136,7 @@ export function layoutOf(
     );
   }
 
-  const declared = declaredTypes(settings);
+  const declared = declaredTypes(settings.schema);
   const isStated = settings.isOwn === true || (settings.delimiter ?? stated) !== undefined;
   const isOneColumn = settings.columnNames?.length === 1 || declared.has(rows[0]!.values[0]!);
   if (best.fit === 0 && !isStated && !isOneColumn) refuseSpaces(cells, rows, file, settings);

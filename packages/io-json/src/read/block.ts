@@ -1,7 +1,7 @@
 /** What a worker thread makes of some lines of a file. */
-import { batchFromRows, type Row } from '@quarrykit/io-core';
+import { batchFromRows, declaredTypes, type Row } from '@quarrykit/io-core';
 import { isQuarrykitError } from '@quarrykit/objectstore';
-import { type DataType, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
+import { RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
 import { restoreDeclared } from './declared-types.js';
 import { LineSplitter } from './line-splitter.js';
 import { parse } from './parse.js';
@@ -20,8 +20,7 @@ export interface Block {
  * or to say on which line an error is.
  */
 export function decodeBlock({ bytes, columns, declared }: Block): Uint8Array | undefined {
-  const fields = declared ? RecordBatchReader.from(declared).open().schema.fields : [];
-  const types = fields.map(({ name, type }): [string, DataType] => [name, type as DataType]);
+  const types = declaredTypes(declared && RecordBatchReader.from(declared).open().schema);
   const splitter = new LineSplitter('');
   const rows: Row[] = [];
   try {

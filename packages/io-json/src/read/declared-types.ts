@@ -1,33 +1,27 @@
-import { type DeclaredSchema, isWholeSchema, type Row } from '@quarrykit/io-core';
+import { fromBase64, isBytes, isListType, isText, type Row } from '@quarrykit/io-core';
 import { DataType, type Field, Type } from 'apache-arrow';
 import { jsonText } from '../write/values.js';
 import { parseNumbersAsText } from './exact-numbers.js';
 import type { Parsed } from './parse.js';
 
-const TEXT = [Type.Utf8, Type.LargeUtf8, Type.Utf8View];
-const BYTES = [Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary];
-const LISTS = [Type.List, Type.LargeList, Type.FixedSizeList];
-
 /** The same value, but with its numbers as they are spelled in the file. It costs a second parse. */
 type Spelled = () => unknown;
 
-export function declaredTypes(schema: DeclaredSchema): [name: string, type: DataType][] {
-  return isWholeSchema(schema) ? fieldTypes(schema.fields) : Object.entries(schema);
-}
+type Types = Iterable<[name: string, type: DataType]>;
 
 function fieldTypes(fields: readonly Field[]): [string, DataType][] {
   return fields.map(({ name, type }) => [name, type as DataType]);
 }
 
 /** Undoes, in place, what JSON does to the values of declared columns. What does not fit is left for Arrow to report. */
-export function restoreDeclared({ rows, texts }: Parsed, types: readonly [string, DataType][]): void {
+export function restoreDeclared({ rows, texts }: Parsed, types: Types): void {
   rows.forEach((row, i) => {
     let spelled: unknown;
     restoreFields(row, types, () => (spelled ??= parseNumbersAsText(texts[i]!)));
   });
 }
 
-function restoreFields(object: Row, types: readonly [string, DataType][], spelled: Spelled): Row {
+function restoreFields(object: Row, types: Types, spelled: Spelled): Row {
   for (const [name, type] of types) {
     if (Object.hasOwn(object, name))
       object[name] = restore(object[name], type, () => (spelled() as Row)[name]);
@@ -38,15 +32,15 @@ function restoreFields(object: Row, types: readonly [string, DataType][], spelle
 function restore(value: unknown, type: DataType, spelled: Spelled): unknown {
   if (value === null) return null;
   const { typeId } = type;
-  if (typeof value === 'string') return BYTES.includes(typeId) ? fromBase64(value) : value;
+  if (typeof value === 'string') return isBytes(type) ? fromBase64(value) : value;
   if (DataType.isDictionary(type)) return restore(value, type.dictionary as DataType, spelled);
-  if (TEXT.includes(typeId)) return typeof value === 'number' ? spelled() : jsonText(value);
+  if (isText(type)) return typeof value === 'number' ? spelled() : jsonText(value);
   if (typeof value === 'number') return typeId === Type.Decimal ? spelled() : value;
   if (typeof value === 'bigint') return typeId === Type.Float ? Number(value) : value;
   if (typeof value !== 'object') return value;
   const [child] = fieldTypes((type.children as Field[] | null) ?? []);
   if (Array.isArray(value)) {
-    if (!LISTS.includes(typeId)) return value;
+    if (!isListType(type)) return value;
     return value.map((item, i) => restore(item, child![1], () => (spelled() as unknown[])[i]));
   }
   if (typeId === Type.Struct) return restoreFields(value as Row, fieldTypes(type.children), spelled);
@@ -64,10 +58,4 @@ function restoreKey(key: string, type: DataType): unknown {
   if (type.typeId === Type.Bool && (key === 'true' || key === 'false')) return key === 'true';
   if (type.typeId === Type.Float && /\d/.test(key) && !Number.isNaN(Number(key))) return Number(key);
   return restore(key, type, () => key);
-}
-
-/** Node skips what is not base64, so the result counts only if it spells the same text. */
-function fromBase64(text: string): Uint8Array | string {
-  const bytes = Buffer.from(text, 'base64');
-  return bytes.toString('base64') === text || bytes.toString('base64url') === text ? bytes : text;
 }

@@ -2,6 +2,7 @@ import {
   batchFromRows,
   type ByteSource,
   castBatch,
+  declaredTypes,
   type DecodeOptions,
   isWholeSchema,
   type Row,
@@ -10,7 +11,7 @@ import {
 } from '@quarrykit/io-core';
 import { isQuarrykitError, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch, Schema } from 'apache-arrow';
-import { declaredTypes, restoreDeclared } from './declared-types.js';
+import { restoreDeclared } from './declared-types.js';
 import { FloatWords } from './float-words.js';
 import { parseRecords } from './parse.js';
 import { placeOf } from './records.js';

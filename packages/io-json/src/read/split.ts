@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { type ByteSource, unzipped } from '@quarrykit/io-core';
+import { bufferOf, type ByteSource, unzipped } from '@quarrykit/io-core';
 import { BraceSplitter } from './brace-splitter.js';
 import { LineSplitter } from './line-splitter.js';
 import type { Records, Splitter } from './records.js';
@@ -14,8 +14,7 @@ export function startsAsLines(start: Buffer): boolean {
 }
 
 export function* chunksOf(bytes: Uint8Array): Generator<Buffer> {
-  for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
-    yield Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(CHUNK_BYTES, bytes.length - at));
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bufferOf(bytes.subarray(at, at + CHUNK_BYTES));
 }
 
 /** A file's records, a few at a time. */

@@ -1,5 +1,7 @@
 import {
+  bufferOf,
   type ByteSource,
+  declaredTypes,
   type DecodeOptions,
   isWholeSchema,
   mapAhead,
@@ -9,7 +11,6 @@ import {
 } from '@quarrykit/io-core';
 import { Field, type RecordBatch, RecordBatchReader, Schema, Table, tableToIPC } from 'apache-arrow';
 import type { Block } from './block.js';
-import { declaredTypes } from './declared-types.js';
 import { contentOf, startsAsLines } from './split.js';
 
 const MiB = 2 ** 20;
@@ -34,7 +35,7 @@ async function* blocksOf(source: ByteSource): AsyncGenerator<Buffer | undefined>
   let heldBytes = 0;
   let blockBytes: number | undefined;
   for await (const content of contentOf(source)) {
-    const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
+    const bytes = bufferOf(content);
     if (heldBytes > 2 * MAX_BLOCK_BYTES || (!blockBytes && !startsAsLines(bytes))) {
       yield undefined;
       return;
@@ -59,7 +60,7 @@ export function decodeOnThreads(
   source: ByteSource,
   { columns, schema }: DecodeOptions,
 ): AsyncGenerator<RecordBatch | undefined> {
-  const fields = schema && declaredTypes(schema).map(([name, type]) => new Field(name, type, true));
+  const fields = schema && [...declaredTypes(schema)].map(([name, type]) => new Field(name, type, true));
   const declared = fields && tableToIPC(new Table(new Schema(fields)));
   return mapAhead(blocksOf(source), 2 * workerCount + 1, async (bytes) => {
     if (!bytes) return undefined;

@@ -1,11 +1,11 @@
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { type EncodeOptions, isRecord, type Row } from '@quarrykit/io-core';
+import { type EncodeOptions, isRecord, type Row, show } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { linesOf } from './batch-lines.js';
 import { JsonBuffer } from './json-buffer.js';
-import { show, Unwritable, ValueWriter } from './values.js';
+import { Unwritable, ValueWriter } from './values.js';
 
 const LINE_FEED = 0x0a;
 const SAMPLE_ROWS = 64;

@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import { isRecord, type Row, timestampText } from '@quarrykit/io-core';
+import { bufferOf, isRecord, type Row, show, timestampText } from '@quarrykit/io-core';
 import { MAX_DEPTH } from '../limits.js';
 import { JsonBuffer, type Literal, literal } from './json-buffer.js';
 import { writeNumber } from './numbers.js';
@@ -18,13 +17,6 @@ export class Unwritable extends Error {
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {
   return typeof (value as Row).toJSON === 'function';
-}
-
-export function show(value: unknown): string {
-  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 60, breakLength: Infinity }).slice(
-    0,
-    100,
-  );
 }
 
 /** An object's key, with the key that came after it last time: most objects repeat the keys of the one before. */
@@ -61,8 +53,7 @@ export class ValueWriter {
     else if (isRecord(value) && !hasToJson(value)) this.object(value, owner, depth);
     else if (value instanceof Map) this.#map(value, owner, depth);
     else if (value instanceof Date && !Number.isNaN(value.getTime())) out.string(timestampText(value));
-    else if (value instanceof Uint8Array)
-      out.string(Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64'));
+    else if (value instanceof Uint8Array) out.string(bufferOf(value).toString('base64'));
     else if (ArrayBuffer.isView(value) && 'length' in value) this.#array(value as Int32Array, owner, depth);
     else if (hasToJson(value) && !(value instanceof Date)) this.value(value.toJSON(), owner, depth);
     else throw new Unwritable(`${show(value)} cannot be stored. Convert it to plain data first.`);

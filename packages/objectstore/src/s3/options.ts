@@ -1,4 +1,4 @@
-import { checkCount } from '../contract.js';
+import { checkCount } from '../options.js';
 import { QuarrykitError } from '../errors.js';
 import type { Logger } from '../logger.js';
 

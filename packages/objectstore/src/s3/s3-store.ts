@@ -1,4 +1,5 @@
-import { checkCount, notFound } from '../contract.js';
+import { notFound } from '../contract.js';
+import { checkCount } from '../options.js';
 import { QuarrykitError } from '../errors.js';
 import { folderOf } from '../keys.js';
 import type {
