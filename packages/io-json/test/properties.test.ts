@@ -45,6 +45,24 @@ test('plain rows are written as JSON.stringify writes them', () =>
     expect(textOf(jsonl.encodeRows(rows))).toBe(rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
   }));
 
+test('numbers are spelled as JSON.stringify spells them', () => {
+  const around = (n) => [n, n * (1 + 2 ** -52), n * (1 - 2 ** -53), -n];
+  const expectSame = (numbers) => {
+    const row = { numbers: numbers.flatMap(around).filter((n) => n !== 0 && Math.abs(n) < 2 ** 53) };
+    expect(textOf(jsonl.encodeRows([row])).split(',')).toEqual(`${JSON.stringify(row)}\n`.split(','));
+  };
+  expectSame(Array.from({ length: 90 }, (_, i) => [2 ** (i - 30), Number(`1e${i - 30}`)]).flat());
+  const mantissa = fc.noBias(fc.integer({ min: 0, max: 2 ** 53 - 1 }));
+  const number = fc.oneof(
+    fc.tuple(mantissa, fc.nat(80)).map(([n, shift]) => n / 2 ** shift),
+    fc.tuple(fc.nat(), fc.nat(40)).map(([n, shift]) => n / 2 ** shift),
+    fc
+      .tuple(mantissa, fc.nat(16), fc.nat(22))
+      .map(([n, cut, places]) => Number(`0${String(n).slice(cut)}e-${places}`)),
+  );
+  return check(fc.array(number, { minLength: 200 }), async (numbers) => expectSame(numbers));
+});
+
 test('nested rows with any integers and doubles come back exactly', () =>
   check(
     rowsOf(fc.oneof(plain, bigint, double, neighbours)),

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { readColumn } from '@quarrykit/io-core';
+import { getBit, nullBitmapOf, readColumn } from '@quarrykit/io-core';
 import { type Data, type RecordBatch, Type } from 'apache-arrow';
 import { JsonBuffer, needsEscape, viewOf } from './json-buffer.js';
 import { isPlainNumbers, spellNumbers } from './number-columns.js';
@@ -9,7 +9,7 @@ import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './wea
 /** A batch is written about this much at a time, so that neither the bytes nor the wait grow with it. */
 const SLICE_BYTES = 2 ** 20;
 /** Below this, setting up each column of a wide batch costs more than writing it. */
-const MIN_CELLS_PER_COLUMN = 1024;
+const MIN_CELLS_PER_COLUMN = 512;
 
 /** A batch as JSON Lines. Each column is spelled out on its own, then the columns are woven into lines. */
 export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
@@ -22,37 +22,39 @@ export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
   for (let start = 0, count; start < numRows; start += count) {
     count = Math.min(Math.ceil(most / rowBytes), numRows - start);
     writer.out.size = 0;
-    const columns = batch.data.children.map((data) => spell(data.slice(start, count), writer));
-    const lines = weaveLines(count, keys, columns, writer.out);
+    const columns = batch.data.children.map((data) => data.slice(start, count));
+    const lines = weaveLines(keys, spellColumns(columns, count, writer), writer.out);
     rowBytes = lines.length / count;
     yield lines;
   }
 }
 
-function spell(data: Data, writer: ValueWriter): Cells {
+function spellColumns(columns: readonly Data[], rowCount: number, writer: ValueWriter): Cells {
+  const ends = new Int32Array(columns.length * (rowCount + 1));
+  const start = writer.out.size;
+  const bare = Uint8Array.from(columns, (data, c) =>
+    Number(spell(data, writer, ends.subarray(c * (rowCount + 1), (c + 1) * (rowCount + 1)))),
+  );
+  return { rowCount, ends, bare, size: writer.out.size - start };
+}
+
+/** Notes where each value ends, and says whether they are bare text. */
+function spell(data: Data, writer: ValueWriter, ends: Int32Array): boolean {
   const { out } = writer;
-  const ends = new Int32Array(data.length + 1).fill(out.size);
   const text = textOf(data);
   const bare = text !== undefined && !hasEscapes(viewOf(text));
-  if (data.nullCount === data.length) return { ends, bare, nulls: undefined, firstBit: 0 };
-  if (data.typeId === Type.Struct)
-    weaveObjects(
-      data,
-      data.children.map((child) => spell(child, writer)),
-      out,
-      ends,
-    );
-  else if (data.typeId === Type.List) weaveArrays(data, spell(itemsOf(data), writer), out, ends);
-  else if (isPlainNumbers(data)) spellNumbers(data, out, ends);
+  ends[0] = out.size;
+  if (data.nullCount === data.length) ends.fill(out.size);
+  else if (data.typeId === Type.Struct)
+    weaveObjects(data, spellColumns(data.children, data.length, writer), out, ends);
+  else if (data.typeId === Type.List) {
+    const items = itemsOf(data);
+    weaveArrays(data, spellColumns([items], items.length, writer), out, ends);
+  } else if (isPlainNumbers(data)) spellNumbers(data, out, ends);
   else if (!text) spellValues(readColumn(data), writer, ends);
-  else if (bare) copyText(text, data.valueOffsets as Int32Array, out, ends);
+  else if (bare) copyText(text, data, out, ends);
   else escapeText(viewOf(text), data, out, ends);
-  return {
-    ends,
-    bare,
-    nulls: bare && data.nullCount > 0 ? data.nullBitmap : undefined,
-    firstBit: data.offset,
-  };
+  return bare;
 }
 
 function itemsOf({ valueOffsets, length, children }: Data): Data {
@@ -67,10 +69,13 @@ function spellValues(values: readonly unknown[], writer: ValueWriter, ends: Int3
   }
 }
 
-function copyText(text: Uint8Array, offsets: Int32Array, out: JsonBuffer, ends: Int32Array): void {
+function copyText(text: Uint8Array, data: Data, out: JsonBuffer, ends: Int32Array): void {
+  const offsets = data.valueOffsets as Int32Array;
   const shift = out.size - offsets[0]!;
   out.bytes(text);
   for (let i = 1; i < ends.length; i++) ends[i] = offsets[i]! + shift;
+  const nulls = nullBitmapOf(data);
+  if (nulls) for (let i = 1, bit = data.offset; i < ends.length; i++) ends[i]! ^= getBit(nulls, bit++) - 1;
 }
 
 function escapeText(text: DataView, data: Data, out: JsonBuffer, ends: Int32Array): void {

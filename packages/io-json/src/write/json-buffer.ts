@@ -4,7 +4,11 @@ const BACKSLASH = 0x5c;
 const SLACK = 64;
 /** Up to this length, a loop in JavaScript beats a call into V8. */
 const SHORT = 128;
-const POWERS_OF_TEN = Float64Array.from({ length: 11 }, (_, power) => 10 ** power);
+
+/** The digits of each number below 10,000, with zeros before them, as a little-endian word. */
+export const FOUR_DIGITS = new Int32Array(10_000).map(
+  (_, n) => 0x30303030 | (n / 1000) | (((n / 100) % 10) << 8) | (((n / 10) % 10) << 16) | ((n % 10) << 24),
+);
 
 /** Bytes that are written many times, such as `,"name":`, held as words to copy eight at a time. */
 export interface Literal {
@@ -94,17 +98,19 @@ export class JsonBuffer {
     this.size = at + text.length;
   }
 
-  /** A whole number from 0 to 2³¹ - 1, with zeros before it up to `width`. */
-  digits(value: number, width = 1): void {
+  /** A whole number from 0 to 2³¹ - 1. */
+  digits(value: number): void {
     this.reserve(10);
-    const bytes = this.#bytes;
-    const start = this.size;
-    while (POWERS_OF_TEN[width]! <= value) width++;
-    for (let at = (this.size = start + width); at > start;) {
-      const rest = (value / 10) | 0;
-      bytes[--at] = 0x30 + value - rest * 10;
-      value = rest;
-    }
+    const lead = value < 1e4 ? value : value < 1e8 ? (value / 1e4) | 0 : (value / 1e8) | 0;
+    const zeros = +(lead < 1000) + +(lead < 100) + +(lead < 10);
+    this.#word(FOUR_DIGITS[lead]! >> (8 * zeros), 4 - zeros);
+    if (value >= 1e8) this.#word(FOUR_DIGITS[((value / 1e4) | 0) % 1e4]!, 4);
+    if (value >= 1e4) this.#word(FOUR_DIGITS[value % 1e4]!, 4);
+  }
+
+  #word(word: number, size: number): void {
+    this.#view.setInt32(this.size, word, true);
+    this.size += size;
   }
 
   string(text: string): void {

@@ -9,14 +9,18 @@ const [LINE_FEED, QUOTE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [
 const NULL = Buffer.from('null').readInt32LE();
 const SPACES = ' '.repeat(2 * WORD);
 
-/** Where one column's values lie in the scratch buffer. A null takes no bytes there. */
+/** Where the values of some columns lie in the scratch buffer. One flat table keeps a wide row within the cache. */
 export interface Cells {
+  readonly rowCount: number;
+  /**
+   * For each column, where its first value starts and then where each ends. A null takes no bytes. In bare text, where
+   * no bytes are an empty string, a null's end has its bits inverted.
+   */
   readonly ends: Int32Array;
-  /** Whether the values are bare text, which still needs its quotes. */
-  readonly bare: boolean;
-  /** For bare text, where no bytes may also be an empty string. */
-  readonly nulls: Uint8Array | undefined;
-  readonly firstBit: number;
+  /** For each column, 1 if its values are bare text, which still needs its quotes. */
+  readonly bare: Uint8Array;
+  /** At least the bytes of all the values. */
+  readonly size: number;
 }
 
 /** For each column, `,"name":null` in whole words. A value is written over the `null`. */
@@ -50,44 +54,27 @@ function padded(scratch: JsonBuffer, count: number): DataView {
   return scratch.view;
 }
 
-function sizeOf({ ends }: Cells): number {
-  return ends.at(-1)! - ends[0]!;
-}
-
-export function weaveLines(
-  rowCount: number,
-  keys: Keys,
-  columns: readonly Cells[],
-  scratch: JsonBuffer,
-): Uint8Array {
+export function weaveLines(keys: Keys, cells: Cells, scratch: JsonBuffer): Uint8Array {
   const from = padded(scratch, 0);
-  const size = columns.reduce((sum, cells) => sum + sizeOf(cells), rowCount * keys.rowBytes);
+  const size = cells.size + cells.rowCount * keys.rowBytes;
   const lines = Buffer.allocUnsafe(size + 4 * WORD);
   const to = viewOf(lines);
   let at = 0;
-  for (let row = 0; row < rowCount; row++) {
-    at = copyObject(row, keys, columns, from, to, at);
+  for (let row = 0; row < cells.rowCount; row++) {
+    at = copyObject(row, keys, cells, from, to, at);
     to.setUint8(at++, LINE_FEED);
   }
   return lines.subarray(0, at);
 }
 
 /** Adds an object to the scratch buffer for each row that is not null, and notes where each ends. */
-export function weaveObjects(
-  data: Data,
-  columns: readonly Cells[],
-  scratch: JsonBuffer,
-  ends: Int32Array,
-): void {
+export function weaveObjects(data: Data, cells: Cells, scratch: JsonBuffer, ends: Int32Array): void {
   const keys = keysOf(data.type.children);
-  const view = padded(
-    scratch,
-    columns.reduce((sum, cells) => sum + sizeOf(cells), data.length * keys.rowBytes),
-  );
+  const view = padded(scratch, cells.size + data.length * keys.rowBytes);
   const hasNulls = data.nullCount > 0;
   let at = (ends[0] = scratch.size);
   for (let row = 0; row < data.length; row++) {
-    if (!hasNulls || data.getValid(row)) at = copyObject(row, keys, columns, view, view, at);
+    if (!hasNulls || data.getValid(row)) at = copyObject(row, keys, cells, view, view, at);
     ends[row + 1] = at;
   }
   scratch.size = at;
@@ -95,10 +82,7 @@ export function weaveObjects(
 
 /** Like `weaveObjects`, for a list column. `items` start at its first offset. */
 export function weaveArrays(data: Data, items: Cells, scratch: JsonBuffer, ends: Int32Array): void {
-  const view = padded(
-    scratch,
-    sizeOf(items) + items.ends.length * 'null,'.length + data.length * '[]'.length,
-  );
+  const view = padded(scratch, items.size + items.ends.length * 'null,'.length + data.length * '[]'.length);
   const offsets = data.valueOffsets as Int32Array;
   const hasNulls = data.nullCount > 0;
   let at = (ends[0] = scratch.size);
@@ -108,7 +92,7 @@ export function weaveArrays(data: Data, items: Cells, scratch: JsonBuffer, ends:
       for (let start = offsets[row]!, item = start; item < offsets[row + 1]!; item++) {
         if (item > start) view.setUint8(at++, COMMA);
         view.setInt32(at, NULL, true);
-        at = copyValue(item - first, items, view, view, at);
+        at = copyValue(items.ends, item - first, items.bare[0]!, view, view, at);
       }
       view.setUint8(at++, CLOSE_ARRAY);
     }
@@ -121,29 +105,34 @@ export function weaveArrays(data: Data, items: Cells, scratch: JsonBuffer, ends:
 function copyObject(
   row: number,
   keys: Keys,
-  columns: readonly Cells[],
+  { rowCount, ends, bare }: Cells,
   from: DataView,
   to: DataView,
   at: number,
 ): number {
   const { words, wordEnds, sizes } = keys;
-  if (columns.length === 0) to.setUint8(at++, OPEN);
-  for (let c = 0, word = 0; c < columns.length; c++) {
+  if (bare.length === 0) to.setUint8(at++, OPEN);
+  for (let c = 0, word = 0, cell = row; c < bare.length; c++, cell += rowCount + 1) {
     for (let target = at, last = wordEnds[c]!; word < last; target += WORD)
       to.setFloat64(target, words[word++]!, true);
-    at = copyValue(row, columns[c]!, from, to, at + sizes[c]!);
+    at = copyValue(ends, cell, bare[c]!, from, to, at + sizes[c]!);
   }
   to.setUint8(at, CLOSE);
   return at + 1;
 }
 
 /** Writes a value over the `null` that stands at `at`. */
-function copyValue(row: number, cells: Cells, from: DataView, to: DataView, at: number): number {
-  const { ends, bare, nulls } = cells;
-  const start = ends[row]!;
-  const size = ends[row + 1]! - start;
-  const bit = cells.firstBit + row;
-  if (nulls ? !((nulls[bit >> 3]! >> (bit & 7)) & 1) : size === 0 && !bare) return at + 'null'.length;
+function copyValue(
+  ends: Int32Array,
+  cell: number,
+  bare: number,
+  from: DataView,
+  to: DataView,
+  at: number,
+): number {
+  const start = ends[cell]! ^ (ends[cell]! >> 31);
+  const size = ends[cell + 1]! - start;
+  if (size + bare <= 0) return at + 'null'.length;
   if (bare) to.setUint8(at++, QUOTE);
   // Two words are enough for most values, and copying both costs less than a branch that is hard to predict.
   to.setFloat64(at, from.getFloat64(start, true), true);
