@@ -21,6 +21,8 @@ export interface DecodeOptions {
   readonly mayMatch?: (boundsOf: (column: string) => ColumnBounds | undefined) => boolean;
   /** Types to take in place of inference, for a format whose files state none. */
   readonly schema?: DeclaredSchema;
+  /** The schema that `describe` gave for this very file, which need not be worked out again. */
+  readonly described?: Schema;
   /** The batches are bound for rows, so a column that `describe` gave as text may come as a dictionary of it. */
   readonly preferDictionaries?: boolean;
   /** This format's own `encode` wrote the file, so nothing in it is a title, an empty row or a total. */

@@ -23,12 +23,17 @@ let pool: Promise<Tinypool> | undefined;
 const START_MILLISECONDS = 150;
 const recent = { milliseconds: 0, until: 0 };
 
-/** Whether work that would take about this long here, with the work that came just before it, repays starting threads. */
-export function repaysWorkers(milliseconds: number): boolean {
+/** Notes work that takes about this long, and gives how much there has been since threads would last have stopped. */
+function recentWork(milliseconds: number): number {
   const now = performance.now();
   recent.milliseconds = (now < recent.until ? recent.milliseconds : 0) + milliseconds;
   recent.until = now + milliseconds + IDLE_MILLISECONDS;
-  return workerCount > 1 && recent.milliseconds > START_MILLISECONDS;
+  return recent.milliseconds;
+}
+
+/** Whether work that would take about this long here, with the work that came just before it, repays starting threads. */
+export function repaysWorkers(milliseconds: number): boolean {
+  return recentWork(milliseconds) > START_MILLISECONDS && workerCount > 1;
 }
 
 async function startPool(): Promise<Tinypool> {
@@ -53,6 +58,8 @@ async function startPool(): Promise<Tinypool> {
  */
 export async function runInWorker<Result>({ module, name, input, give }: WorkerTask): Promise<Result> {
   pool ??= startPool();
+  // Threads that are running cost nothing to start.
+  recentWork(START_MILLISECONDS);
   // Part of a buffer, such as Node's shared slab, cannot be moved.
   const transferList = give && give.length === give.buffer.byteLength ? [give.buffer as ArrayBuffer] : [];
   return (await (await pool).run({ module: module.href, name, input }, { transferList })) as Result;

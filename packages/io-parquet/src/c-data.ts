@@ -1,7 +1,8 @@
 /**
  * Copies arrays out of WebAssembly memory through Arrow's C data interface. That is one copy, where an IPC
- * stream makes several and costs more than the decoding did. Worker threads load this, so it imports nothing.
+ * stream makes several and costs more than the decoding did. Worker threads load this, so it imports no Arrow.
  */
+import { isUtf8 } from 'node:buffer';
 
 /** What is needed, of an Arrow type, to know the sizes of its buffers. */
 export interface Shape {
@@ -11,6 +12,8 @@ export interface Shape {
   readonly valueBits?: number;
   readonly children: readonly Shape[];
   readonly dictionary?: Shape;
+  /** Whether these bytes stand in for text, and so have yet to be checked. */
+  readonly isText?: boolean;
 }
 
 export interface RawArray {
@@ -35,6 +38,15 @@ const ArrowArray = {
   dictionary: 48,
 };
 
+/** Each value is UTF-8 if all of them together are, and none starts within a character. */
+function checkUtf8({ offsets, values }: RawArray, offsetBytes: number): void {
+  const [starts, bytes] = [new Int32Array(offsets!.buffer), values!];
+  let isValid = isUtf8(bytes);
+  for (let i = 0; i < starts.length && starts[i]! < bytes.length; i += offsetBytes / 4)
+    isValid &&= (bytes[starts[i]!]! & 0xc0) !== 0x80;
+  if (!isValid) throw new Error('it has text that is not UTF-8');
+}
+
 export function copyArray(memory: DataView, address: number, shape: Shape): RawArray {
   const count = (field: number): number => Number(memory.getBigInt64(address + field, true));
   const pointer = (at: number): number => memory.getUint32(at, true);
@@ -50,7 +62,7 @@ export function copyArray(memory: DataView, address: number, shape: Shape): RawA
   ];
   const slots = offset + length;
   const units = offsetBytes ? pointer(item(ArrowArray.buffers, 1) + slots * offsetBytes) : slots;
-  return {
+  const array = {
     offset,
     length,
     nullCount,
@@ -62,4 +74,6 @@ export function copyArray(memory: DataView, address: number, shape: Shape): RawA
     ),
     dictionary: dictionary && copyArray(memory, pointer(address + ArrowArray.dictionary), dictionary),
   };
+  if (shape.isText) checkUtf8(array, offsetBytes!);
+  return array;
 }

@@ -1,13 +1,13 @@
 import type { ByteSource, DecodeOptions, FileDescription } from '@quarrykit/io-core';
 import { messageOf, QuarrykitError, type ByteRange } from '@quarrykit/objectstore';
 import { Schema, type RecordBatch } from 'apache-arrow';
-import { withDictionaries } from './dictionaries.js';
-import { readSchema, type Column } from './file-schema.js';
+import { columnsOf, readSchema, type Column } from './file-schema.js';
 import { readFooter, type Footer } from './footer.js';
 import { withExactInt96 } from './int96.js';
 import { readBatches } from './read-batches.js';
 import { repaired } from './repairs.js';
 import { boundsOf } from './statistics.js';
+import { withDictionaries } from './text-forms.js';
 
 /** Marks a failure to fetch bytes, which says nothing about the file and is passed on as it was. */
 class SourceFailure extends Error {}
@@ -28,15 +28,18 @@ function explained(source: ByteSource, cause: unknown): unknown {
 
 async function open(
   source: ByteSource,
-  names?: readonly string[],
+  { columns: names, described }: Pick<DecodeOptions, 'columns' | 'described'> = {},
 ): Promise<{ footer: Footer; columns: Column[]; schema: Schema }> {
   const found = await readFooter(source);
   const footer = repaired(found.footer, found.start);
-  const file = readSchema(footer);
+  const file = described
+    ? { columns: columnsOf(footer, described.fields), metadata: described.metadata }
+    : readSchema(footer);
   const wanted = names && new Set(names);
   const columns: Column[] = [];
   for (const column of file.columns) {
-    if (!wanted || wanted.has(column.field.name)) columns.push(await withExactInt96(source, footer, column));
+    if (wanted && !wanted.has(column.field.name)) continue;
+    columns.push(described ? column : await withExactInt96(source, footer, column));
   }
   const fields = columns.map(({ field }) => field);
   const seen = new Set<string>();
@@ -59,7 +62,7 @@ export async function* decode(source: ByteSource, options: DecodeOptions): Async
   const { batchSize, mayMatch, preferDictionaries, signal } = options;
   const bytes = marked(source);
   try {
-    const { footer, columns } = await open(bytes, options.columns);
+    const { footer, columns } = await open(bytes, options);
     const byName = new Map(columns.map((column) => [column.field.name, column]));
     const groups = footer.rowGroups.filter(
       (group) =>

@@ -3,7 +3,6 @@ import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { withLogicalTypes } from './annotations.js';
 import type { EncodeTask } from './codec.js';
-import { unrepeatedColumns } from './dictionaries.js';
 import {
   MAGIC,
   movedTo,
@@ -15,6 +14,7 @@ import {
 } from './footer.js';
 import { rowGroupsOf } from './row-groups.js';
 import { runCodec } from './run-codec.js';
+import { unrepeatedColumns } from './unrepeated.js';
 import { toIpc, writableSchema } from './writable.js';
 
 /** Encodes each row group as a file of its own, several at once, and streams their pages under one footer. */

@@ -75,13 +75,14 @@ function excerptsOfBand(
   const chunks = leaves.map(({ index }) => whole.columns[index]!);
   const group = { ...whole, columns: chunks };
   const rowCount = Number(group.rowCount);
-  const cursors = chunks.map((chunk, i) => new PageCursor(source, chunk, rowCount, leaves[i]!.isRepeated));
+  let cursors: PageCursor[] | undefined;
   let previous = Promise.resolve<Uint8Array[][]>([]);
   return (offset, limit) => {
-    const nextPages = (): Promise<Uint8Array[][]> =>
-      limit === rowCount
-        ? readChunks(source, chunks)
-        : Promise.all(cursors.map((cursor) => cursor.pagesFor(offset, offset + limit)));
+    const nextPages = (): Promise<Uint8Array[][]> => {
+      if (limit === rowCount) return readChunks(source, chunks);
+      cursors ??= chunks.map((chunk, i) => new PageCursor(source, chunk, rowCount, leaves[i]!.isRepeated));
+      return Promise.all(cursors.map((cursor) => cursor.pagesFor(offset, offset + limit)));
+    };
     return {
       columns,
       rowCount: limit,

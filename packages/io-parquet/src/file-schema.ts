@@ -28,11 +28,6 @@ export interface Column {
   readonly leaves: readonly Leaf[];
 }
 
-export interface FileSchema {
-  readonly columns: readonly Column[];
-  readonly metadata: Map<string, string>;
-}
-
 /** Under this key, Arrow writers record what Parquet's types cannot say, such as a time zone. */
 export const ARROW_SCHEMA = 'ARROW:schema';
 
@@ -71,17 +66,8 @@ function recordedLeaves({ keyValues }: Footer): Field<DataType>[] {
   }
 }
 
-export function readSchema(footer: Footer): FileSchema {
-  const { fields, metadata } = bestArrowSchemaOf(footer);
-  let recorded: Field<DataType>[] | undefined;
-  const typeOf = (type: DataType, { index }: Leaf): DataType => {
-    if (!DataType.isTimestamp(type) || !type.timezone) return plainForm(type);
-    // The codec forgets the recorded zone where the writer stored another unit, as it must for seconds.
-    const original = (recorded ??= recordedLeaves(footer))[index]?.type;
-    return DataType.isTimestamp(original) && original.timezone
-      ? new Timestamp(type.unit, original.timezone)
-      : type;
-  };
+/** The file's columns, given the field of each. */
+export function columnsOf(footer: Footer, fields: readonly Field[]): Column[] {
   let next = 1;
   let leafCount = 0;
   const takeLeaves = (inList: boolean): Leaf[] => {
@@ -94,15 +80,40 @@ export function readSchema(footer: Footer): FileSchema {
   while (columns.length < fields.length) {
     const start = next;
     const leaves = takeLeaves(false);
+    const field = fields[columns.length] as Field<DataType>;
     // A group with no leaves holds no data, and has no Arrow field.
-    if (leaves.length === 0) continue;
-    let position = 0;
-    const field = mapLeaves(fields[columns.length] as Field<DataType>, (child) => {
-      const leaf = leaves[position++]!;
-      return withExtension(child.clone({ type: typeOf(child.type, leaf) }), leaf.element);
-    });
-    columns.push({ field, elements: footer.schema.slice(start, next), leaves });
+    if (leaves.length > 0) columns.push({ field, elements: footer.schema.slice(start, next), leaves });
   }
+  return columns;
+}
+
+function mapColumn(column: Column, map: (field: Field<DataType>, leaf: Leaf) => Field<DataType>): Column {
+  let next = 0;
+  return { ...column, field: mapLeaves(column.field, (field) => map(field, column.leaves[next++]!)) };
+}
+
+/** The column with the type that `typeOf` gives each of its leaves. */
+export function retyped(column: Column, typeOf: (type: DataType, leaf: Leaf) => DataType): Column {
+  return mapColumn(column, (field, leaf) => {
+    const type = typeOf(field.type, leaf);
+    return type === field.type ? field : field.clone({ type });
+  });
+}
+
+export function readSchema(footer: Footer): { columns: Column[]; metadata: Map<string, string> } {
+  const { fields, metadata } = bestArrowSchemaOf(footer);
+  let recorded: Field<DataType>[] | undefined;
+  const typeOf = (type: DataType, { index }: Leaf): DataType => {
+    if (!DataType.isTimestamp(type) || !type.timezone) return plainForm(type);
+    // The codec forgets the recorded zone where the writer stored another unit, as it must for seconds.
+    const original = (recorded ??= recordedLeaves(footer))[index]?.type;
+    return DataType.isTimestamp(original) && original.timezone
+      ? new Timestamp(type.unit, original.timezone)
+      : type;
+  };
+  const columns = columnsOf(footer, fields).map((column) =>
+    mapColumn(retyped(column, typeOf), (field, { element }) => withExtension(field, element)),
+  );
   return { columns, metadata };
 }
 

@@ -4,22 +4,18 @@
  */
 import type { ByteSource } from '@quarrykit/io-core';
 import { DataType, Timestamp, TimeUnit, type Data } from 'apache-arrow';
-import type { Column } from './file-schema.js';
+import { type Column, retyped } from './file-schema.js';
 import { hasKey, PhysicalType, type Footer } from './footer.js';
-import { mapLeaves } from './leaf-fields.js';
 import { readBatches } from './read-batches.js';
 
 const BATCH_ROWS = 65_536;
 
 function inUnit(column: Column, unit: TimeUnit): Column {
-  let next = 0;
-  const field = mapLeaves(column.field, (leaf) => {
-    if (column.leaves[next++]?.element.type !== PhysicalType.int96) return leaf;
-    return leaf.clone({
-      type: new Timestamp(unit, DataType.isTimestamp(leaf.type) ? leaf.type.timezone : null),
-    });
-  });
-  return { ...column, field };
+  return retyped(column, (type, { element }) =>
+    element.type === PhysicalType.int96
+      ? new Timestamp(unit, DataType.isTimestamp(type) ? type.timezone : null)
+      : type,
+  );
 }
 
 function leafData(data: Data): Data[] {

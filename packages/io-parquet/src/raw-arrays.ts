@@ -21,11 +21,13 @@ function valueBitsOf(type: DataType): number | undefined {
   return 8 * (type.ArrayType as ArrayClass).BYTES_PER_ELEMENT * new Data(type, 0, 0).stride;
 }
 
-export function shapeOf(type: DataType): Shape {
+/** The shape of what the codec gives when it is asked for `type`, in which bytes stand in for text that is `wanted`. */
+export function shapeOf(type: DataType, wanted = type): Shape {
   if (DataType.isDictionary(type))
     return { ...shapeOf(type.indices), dictionary: shapeOf(type.dictionary as DataType) };
-  const children = childrenOf(type).map((child) => shapeOf(child.type));
-  return { offsetBytes: OFFSET_BYTES[type.typeId], valueBits: valueBitsOf(type), children };
+  const children = childrenOf(type).map((child, i) => shapeOf(child.type, childrenOf(wanted)[i]!.type));
+  const isText = type.typeId !== wanted.typeId;
+  return { offsetBytes: OFFSET_BYTES[type.typeId], valueBits: valueBitsOf(type), children, isText };
 }
 
 export function dataOf<T extends DataType>(raw: RawArray, type: T): Data<T> {

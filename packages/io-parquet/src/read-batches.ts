@@ -5,6 +5,7 @@ import type { Column } from './file-schema.js';
 import type { Footer, RowGroup } from './footer.js';
 import { dataOf, shapeOf } from './raw-arrays.js';
 import { runCodec } from './run-codec.js';
+import { withTextAsBytes } from './text-forms.js';
 
 /** Decodes these columns of these row groups, a few excerpts ahead of the caller. */
 export async function* readBatches(
@@ -20,10 +21,12 @@ export async function* readBatches(
     for (const { rowCount } of filled) yield batchOf(schema, Number(rowCount), []);
     return;
   }
+  const wanted = new Map(columns.map((column) => [withTextAsBytes(column, filled), column.field]));
   /** Each batch of an excerpt, as its columns. */
   const decodeExcerpt = async ({ columns, read, rowCount, arrowBytes }: Excerpt): Promise<Data[][]> => {
-    const type = new Struct(columns.map(({ field }) => field));
-    const task = { ...(await read()), shape: shapeOf(type), batchSize: Math.min(batchSize, rowCount) };
+    const type = new Struct(columns.map((column) => wanted.get(column)!));
+    const shape = shapeOf(new Struct(columns.map(({ field }) => field)), type);
+    const task = { ...(await read()), shape, batchSize: Math.min(batchSize, rowCount) };
     const arrays = await runCodec('decodeFile', task, arrowBytes);
     const decodedRows = arrays.reduce((sum, { length }) => sum + length, 0);
     if (decodedRows !== rowCount) throw new Error('it has fewer rows than its footer says');
@@ -31,7 +34,7 @@ export async function* readBatches(
   };
   let batches: Data[][] = [];
   for await (const band of mapAhead(
-    excerptsOf(source, footer, columns, filled),
+    excerptsOf(source, footer, [...wanted.keys()], filled),
     workerCount + 2,
     decodeExcerpt,
   )) {

@@ -1,18 +1,15 @@
-import { runInWorker } from '@quarrykit/io-core';
+import { repaysWorkers, runInWorker } from '@quarrykit/io-core';
 import { setImmediate } from 'node:timers/promises';
 import * as codec from './codec.js';
 
-/** Less work than this, in bytes of Arrow data, takes a few milliseconds: no longer than handing it over. */
-const MIN_WORKER_BYTES = 512 * 1024;
-/** Threads cost as much to start as this much work does, so a process does that much itself, in tasks of tens of ms. */
-const OWN_BYTES = { inAll: 24 * 2 ** 20, atOnce: 5 * 2 ** 20 };
+const BYTES_PER_MILLISECOND = 160_000;
+/** Less work than this takes no longer than handing it over, and more than this would hold up the event loop. */
+const [MIN_WORKER_MILLISECONDS, MAX_OWN_MILLISECONDS] = [3, 33];
 
-let ownBytes = 0;
-
-function repaysThread(arrowBytes: number): boolean {
-  if (arrowBytes < MIN_WORKER_BYTES) return false;
-  ownBytes += arrowBytes > OWN_BYTES.atOnce ? Infinity : arrowBytes;
-  return ownBytes > OWN_BYTES.inAll;
+function suitsThread(arrowBytes: number): boolean {
+  const milliseconds = arrowBytes / BYTES_PER_MILLISECOND;
+  if (milliseconds < MIN_WORKER_MILLISECONDS) return false;
+  return milliseconds > MAX_OWN_MILLISECONDS || repaysWorkers(milliseconds);
 }
 
 // By way of the package's root, so that source files under a test runner also find the built module.
@@ -24,7 +21,7 @@ export async function runCodec<Name extends 'decodeFile' | 'encodeFile'>(
   task: Parameters<(typeof codec)[Name]>[0],
   arrowBytes: number,
 ): Promise<ReturnType<(typeof codec)[Name]>> {
-  if (!repaysThread(arrowBytes)) {
+  if (!suitsThread(arrowBytes)) {
     await setImmediate();
     return codec[name](task as codec.DecodeTask & codec.EncodeTask) as ReturnType<(typeof codec)[Name]>;
   }

@@ -1,4 +1,4 @@
-import { columnValues, type ColumnBounds } from '@quarrykit/io-core';
+import { columnValues, type ColumnBounds, isText, valueType } from '@quarrykit/io-core';
 import { Data, DataType, DateUnit, RecordBatch, Type } from 'apache-arrow';
 import { isUtf8 } from 'node:buffer';
 import type { Column } from './file-schema.js';
@@ -39,10 +39,10 @@ function bytesPerElement(type: DataType): number {
 }
 
 function boundOf(bytes: Uint8Array | undefined, { field, leaves }: Column): Bound | undefined {
-  const type = DataType.isDictionary(field.type) ? (field.type.dictionary as DataType) : field.type;
+  const type = valueType(field.type);
   const physical = leaves[0]!.element.type;
   if (!bytes || physical === PhysicalType.int96) return undefined;
-  if (DataType.isUtf8(type) || DataType.isLargeUtf8(type)) return textBound(bytes);
+  if (isText(type)) return textBound(bytes);
   if (!FIXED_WIDTH_TYPES.includes(type.typeId) || bytes.length === 0) return undefined;
   if (DataType.isDate(type) && type.unit !== DateUnit.DAY) return undefined;
   const isBytes = physical === PhysicalType.bytes || physical === PhysicalType.fixedBytes;

@@ -1,12 +1,13 @@
 import { batchFromRows, columnValues, rowsFromBatch } from '@quarrykit/io-core';
-import { Field, Int32, RecordBatch, Schema, Utf8, vectorFromArray } from 'apache-arrow';
+import { Field, Int32, LargeUtf8, RecordBatch, Schema, Utf8, vectorFromArray } from 'apache-arrow';
 import fc from 'fast-check';
+import { isUtf8 } from 'node:buffer';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { parseFooter } from '../src/footer.js';
 import { parquet } from '../src/index.js';
-import { decoded, encoded, rowsOf, sourceOf } from './files.js';
+import { decoded, encoded, rowsOf, sourceOf, withFooter } from './files.js';
 
 const rowsTo = (length: number) =>
   Array.from({ length }, (_, id) => ({
@@ -114,6 +115,31 @@ describe('decoding', () => {
     const source = sourceOf(await encoded([batchFromRows(rows)]));
     expect((await rowsOf(source, { columns: ['a.b', 'absent'] })).at(-1)).toEqual({ 'a.b': 19_999 });
     expect(source.bytesRead).toBeLessThan(source.size / 8);
+  });
+
+  test.each([new Utf8(), new LargeUtf8()])('takes %s only where each value is UTF-8', async (type) => {
+    // Enough of these fill the dictionary, so that the rest are in plain pages.
+    const unique = Array.from({ length: 1100 }, (_, i) => Buffer.from(String(i).padEnd(130)));
+    const texts = fc.array(fc.option(fc.string({ unit: fc.constantFrom(...'aé€😀'), maxLength: 3 })));
+    await fc.assert(
+      fc.asyncProperty(texts, fc.nat(1), fc.nat(1), async (texts, moved, dropped) => {
+        // Bytes of the last value go to the one before it, or are lost.
+        const last = Buffer.from(texts.at(-1) ?? 'é');
+        const values = [
+          ...texts.map((text) => (text === null ? null : Buffer.from(text))),
+          last.subarray(0, moved),
+          last.subarray(moved + dropped),
+        ];
+        const plain = await encoded([batchFromRows([...unique, ...values].map((x) => ({ x })))]);
+        const rows = rowsOf(
+          withFooter(plain, ({ schema: [root, x] }) => ({ schema: [root, { ...x, convertedType: 0 }] })),
+          { described: new Schema([new Field('x', type, true)]) },
+        );
+        if (values.some((bytes) => bytes && !isUtf8(bytes))) await expect(rows).rejects.toThrow('not UTF-8');
+        else expect((await rows).slice(unique.length)).toEqual(values.map((x) => ({ x: x && x.toString() })));
+      }),
+      { seed: 1, numRuns: 40 },
+    );
   });
 
   test('counts rows when the file has none of the columns', async () => {

@@ -11,6 +11,9 @@ import { checkSpanSize, type Spans, spansOf } from './spans.js';
 const WINDOW_BYTES = 16 * 1024;
 /** Up to this length, a loop in JavaScript beats a call into Node. */
 const SHORT = 40;
+const [SAMPLED_VALUES, SAMPLED_UNITS] = [32, 256];
+/** The share that is added to an estimate of size. */
+const MARGIN = 1 / 16;
 
 export function readText(data: Data): (string | null)[] {
   const { offsets, bytes } = spansOf(data);
@@ -73,16 +76,16 @@ function utf16Length(bytes: Uint8Array, start: number, end: number): number {
 }
 
 export function fillText(values: readonly unknown[], type: DataType): Spans {
-  let unitsLeft = 0;
+  let unitCount = 0;
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
-    if (typeof value === 'string') unitsLeft += value.length;
+    if (typeof value === 'string') unitCount += value.length;
     else if (value != null) throw doesNotFit(i, value, type, 'text');
   }
   const offsets = new Int32Array(values.length + 1);
-  let bytes = Buffer.allocUnsafeSlow(checkSpanSize(unitsLeft));
+  let bytes = Buffer.allocUnsafeSlow(likelySize(values, 0, 0, checkSpanSize(unitCount)));
   let at = 0;
-  for (let i = 0; i < values.length; i++) {
+  for (let i = 0, unitsLeft = unitCount; i < values.length; i++) {
     const value = values[i] as string | null | undefined;
     if (value != null) {
       const units = value.length;
@@ -92,16 +95,29 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
         // Room for this value at its largest, and for the rest as ASCII.
         const needed = at + 3 * units + unitsLeft;
         if (needed > bytes.length)
-          bytes = resized(bytes, at, Math.max(needed, Math.min(2 * needed, 2 ** 31)));
-        const size = bytes.write(value, at);
-        if (size !== units && !isWellFormed(value)) throw brokenCharacter(i, value);
-        at = checkSpanSize(at + size);
+          bytes = resized(bytes, at, Math.max(needed, likelySize(values, i, at + 3 * units, unitsLeft)));
+        at = checkSpanSize(at + bytes.write(value, at));
       }
     }
     offsets[i + 1] = at;
   }
-  // Whatever is left over would stay allocated, and travel with the buffer, for as long as the batch lives.
-  return { offsets, bytes: at === bytes.length ? bytes : resized(bytes, at, at) };
+  // Whatever is left over stays allocated, and travels with the buffer, for as long as the batch lives.
+  bytes = at < bytes.length * (1 - 2 * MARGIN) ? resized(bytes, at, at) : bytes.fill(0, at).subarray(0, at);
+  // Half of a pair was written as U+FFFD, which is far quicker to look for.
+  if (at > unitCount && bytes.includes('\uFFFD')) {
+    const index = values.findIndex((value) => typeof value === 'string' && !isWellFormed(value));
+    if (index >= 0) throw brokenCharacter(index, values[index] as string);
+  }
+  return { offsets, bytes };
+}
+
+/** The bytes that are `taken` and those of the `units` of text from `index` on, going by a sample, with a margin. */
+function likelySize(values: readonly unknown[], index: number, taken: number, units: number): number {
+  let sample = ' ';
+  for (let i = index; i < values.length; i += Math.ceil((values.length - index) / SAMPLED_VALUES))
+    sample += ((values[i] ?? '') as string).slice(0, SAMPLED_UNITS);
+  const size = taken + (units * Buffer.byteLength(sample)) / sample.length;
+  return Math.min(Math.ceil(size * (1 + MARGIN)), 2 ** 31);
 }
 
 function putAscii(value: string, bytes: Uint8Array, at: number): boolean {

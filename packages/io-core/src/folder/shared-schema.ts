@@ -101,5 +101,6 @@ export async function agreeOnSchema(target: Target, ours: Schema): Promise<Schem
 export async function isStillAgreed(target: Target, { schema, files }: Manifest): Promise<boolean> {
   if (!schema || files.length === 0 || !target.format.describe) return true;
   const record = await readRecord(target);
-  return !record || sameColumns(parseSchema(record.value.schema), parseSchema(schema));
+  const agreed = record?.value.schema ?? schema;
+  return agreed === schema || sameColumns(parseSchema(agreed), parseSchema(schema));
 }

@@ -201,6 +201,7 @@ export class Dataset {
       batchSize: chunkSize,
       columns,
       schema,
+      described: own,
       signal,
       ...(unified && this.#selection.filters && { mayMatch }),
     };

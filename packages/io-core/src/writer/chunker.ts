@@ -10,7 +10,7 @@ import { OpenFile } from './open-file.js';
 const MiB = 1024 * 1024;
 /** Batches wait until there are this many rows or bytes, so that a schema that widens early costs no rewrite. */
 const HELD_ROWS = 65_536;
-const HELD_BATCH_BYTES = 32 * MiB;
+const HELD_BATCH_BYTES = 10 * MiB;
 /** Once a file's schema is chosen, waiting only saves hand-overs. */
 const STREAMED_BATCH_BYTES = 2 * MiB;
 const HELD_LINE_BYTES = MiB / 4;

@@ -1,8 +1,14 @@
-import { deepStrictEqual } from 'node:assert';
-import { Table, tableFromIPC, tableToIPC } from 'apache-arrow';
+import { deepStrictEqual, throws } from 'node:assert';
+import { Table, tableFromIPC, tableToIPC, Utf8 } from 'apache-arrow';
 import fc from 'fast-check';
 import { describe, test } from 'vitest';
-import { batchFromRows, concatBatches, rowsFromBatch, takeRows } from '../../src/arrow/index.js';
+import {
+  batchFromRows,
+  columnValues,
+  concatBatches,
+  rowsFromBatch,
+  takeRows,
+} from '../../src/arrow/index.js';
 import { rowsOfEveryType, schema } from './every-type.js';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 7, numRuns: 40, endOnFailure: true });
@@ -39,4 +45,22 @@ describe('a batch of every type', () => {
         ...a.slice(0, cut),
       ]);
     }));
+});
+
+test('text is stored as Buffer.from gives it, however unevenly its scripts are spread', () => {
+  const run = fc.tuple(fc.constantFrom('a', 'é', '注', '😀', '\uFFFD', null), fc.nat(300), fc.nat(70));
+  check(fc.array(run, { minLength: 1 }), (runs) => {
+    const texts = runs.flatMap(([unit, length, count]) =>
+      new Array(count + 1).fill(unit?.repeat(length) ?? null),
+    );
+    const build = (values) =>
+      batchFromRows(
+        values.map((x) => ({ x })),
+        { schema: { x: new Utf8() } },
+      );
+    const batch = build(texts);
+    deepStrictEqual(Buffer.from(batch.data.children[0].values), Buffer.from(texts.join('')));
+    deepStrictEqual(columnValues(batch, 'x'), texts);
+    throws(() => build([...texts, 'a\ud800']), new RegExp(`row ${texts.length + 1}: .* half of a surrogate`));
+  });
 });
