@@ -9,6 +9,12 @@ function plain(_key: string, value: unknown): unknown {
   return typeof value === 'bigint' ? Number(value) : (value ?? null);
 }
 
+function isWithin(tolerance: number, a: unknown, b: unknown): boolean {
+  if (typeof a === 'number' && typeof b === 'number') return Math.abs(a - b) <= tolerance;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
+  return Object.keys({ ...a, ...b }).every((key) => isWithin(tolerance, (a as Row)[key], (b as Row)[key]));
+}
+
 /** Counts rows and keeps a few, at next to no cost, to tell whether two contenders gave the same. */
 export class Sample {
   #count = 0;
@@ -28,6 +34,11 @@ export class Sample {
     const sample = new Sample();
     for await (const batch of batches) sample.add(batch);
     return sample;
+  }
+
+  /** Whether the two are the same, but for numbers that differ by at most `tolerance`. */
+  isWithin(tolerance: number, other: Sample): boolean {
+    return this.#count === other.#count && isWithin(tolerance, this.#rows, other.#rows);
   }
 
   digest(): string {

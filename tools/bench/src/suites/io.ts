@@ -9,22 +9,19 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { jobs } from '../io/jobs.js';
+import { timePythonPeers } from '../io/python-peers.js';
 import { printJob, type Standard } from '../io/report.js';
 import { Sample } from '../io/sample.js';
 import { batchesOf, shapes } from '../io/shapes.js';
 import type { Timing } from '../io/time-job.js';
-import { measureProcess, type Measurement } from '../measure.js';
+import { measureProcess } from '../measure.js';
 import type { SuiteContext } from '../suite.js';
 
 const timeJob = fileURLToPath(new URL('../io/time-job.js', import.meta.url));
 
-function python({ peer }: SuiteContext, ...args: string[]): Promise<Measurement> {
-  return measureProcess([programPath('python')!, peer('io_peers.py'), ...args]);
-}
-
 /**
- * Runs every job on the files in `scratch`, each contender in a process of its own. Every one in Node must give the
- * rows of `rows.jsonl`. Python's peers give only their times.
+ * Runs every job on the files in `scratch`, each contender in a process of its own. Every one must give the rows of
+ * `rows.jsonl`.
  */
 async function compareJobs(
   context: SuiteContext,
@@ -34,10 +31,9 @@ async function compareJobs(
 ): Promise<void> {
   const { scratch, rounds } = context;
   const input = new JsonFileReader({ path: join(scratch, 'rows.jsonl') });
-  const expected = (await Sample.of(input.readBatches())).digest();
+  const expected = await Sample.of(input.readBatches());
   const cases = Object.values(jobs).flatMap((job) => job.python.filter((name) => engines.test(name)));
-  const { stdout } = await python(context, 'time', scratch, ...cases);
-  const inPython = JSON.parse(stdout!) as Record<string, number>;
+  const inPython = await timePythonPeers(context, cases, expected);
 
   for (const [title, job] of Object.entries(jobs)) {
     const timings = new Map<string, { seconds: number }>();
@@ -51,11 +47,11 @@ async function compareJobs(
         String(rounds),
       ]);
       const timing = JSON.parse(stdout!) as Timing;
-      assert.equal(timing.digest, expected, `${name} gave other rows in ${title}`);
+      assert.equal(timing.digest, expected.digest(), `${name} gave other rows in ${title}`);
       timings.set(name, timing);
     }
-    for (const name of job.python.filter((name) => name in inPython))
-      timings.set(name.split(' ')[0]!, { seconds: inPython[name]! / 1000 });
+    for (const name of job.python.filter((name) => inPython.has(name)))
+      timings.set(name.split(' ')[0]!, { seconds: inPython.get(name)! });
     printJob(`${title}: ${data}`, timings, job.target, standard);
   }
 }
@@ -108,7 +104,7 @@ const withinAQuarter: Standard = (ours, theirs, ratio) => theirs >= 0.75 * ratio
 const within50Milliseconds: Standard = (ours, theirs) => ours <= theirs + 0.05;
 
 export async function run(context: SuiteContext): Promise<void> {
-  await python(context, 'make', context.scratch);
+  await measureProcess([programPath('python')!, context.peer('io_peers.py'), 'make', context.scratch]);
   await compareJobs(context, '1M catalog rows', /./, inFull);
   await oneColumnFromMinio(join(context.scratch, 'rows.parquet'));
 }
