@@ -42,7 +42,7 @@ export function fieldOf(schema: Schema, name: string): Field<DataType> | undefin
   return (schema as Schema<TypeMap>).fields.find((field) => field.name === name);
 }
 
-export function declaredFields(declared: DeclaredSchema): Field[] {
+export function declaredFields(declared: DeclaredSchema = {}): Field[] {
   if (isWholeSchema(declared)) return declared.fields;
   return Object.entries(declared).map(([name, type]) => new Field(name, type, true));
 }

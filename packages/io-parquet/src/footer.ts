@@ -6,6 +6,7 @@ import type { ByteSource } from '@quarrykit/io-core';
 import { integerType, readStruct, writeStruct, type Layout, type RawStruct } from './thrift.js';
 
 export const PhysicalType = { boolean: 0, int32: 1, int64: 2, int96: 3, bytes: 6, fixedBytes: 7 } as const;
+export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
 export const Repetition = { required: 0, optional: 1, repeated: 2 } as const;
 
 export interface SchemaElement {
@@ -157,8 +158,8 @@ export function serializeFooter(footer: Footer): Uint8Array {
 
 /** Where a column chunk's pages are. Some writers give 0 for a dictionary page that is not there. */
 export function rangeOf({ metadata }: ColumnChunk): { start: number; end: number } {
-  const offsets = [metadata.dictionaryPageOffset ?? 0n, metadata.dataPageOffset].map(Number);
-  const start = Math.min(...offsets.filter((offset) => offset > 0));
+  const place = (offset = 0n): number => (offset > 0n ? Number(offset) : Infinity);
+  const start = Math.min(place(metadata.dictionaryPageOffset), place(metadata.dataPageOffset));
   return { start, end: start + Number(metadata.compressedSize) };
 }
 

@@ -1,8 +1,6 @@
 import type { ByteSource } from '@quarrykit/io-core';
-import { rangeOf, type ColumnChunk } from './footer.js';
+import { PageType, rangeOf, type ColumnChunk } from './footer.js';
 import { readStruct, writeStruct, type Layout } from './thrift.js';
-
-const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
 
 interface PageHeader {
   readonly type: number;

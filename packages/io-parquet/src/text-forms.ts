@@ -2,9 +2,8 @@
 import { isText } from '@quarrykit/io-core';
 import { Binary, DataType, Dictionary, Int32, LargeBinary, Utf8 } from 'apache-arrow';
 import { type Column, type Leaf, retyped } from './file-schema.js';
-import type { ColumnChunk, RowGroup } from './footer.js';
+import { type ColumnChunk, PageType, type RowGroup } from './footer.js';
 
-const DICTIONARY_PAGE = 2;
 /** `PLAIN_DICTIONARY` and `RLE_DICTIONARY`. */
 const DICTIONARY_ENCODINGS = [2, 8];
 
@@ -14,7 +13,7 @@ function isAllDictionary(chunk: ColumnChunk | undefined): boolean {
   return (
     encodings.some((encoding) => DICTIONARY_ENCODINGS.includes(encoding)) &&
     pageCounts.every(
-      ({ type, encoding }) => type === DICTIONARY_PAGE || DICTIONARY_ENCODINGS.includes(encoding),
+      ({ type, encoding }) => type === PageType.dictionary || DICTIONARY_ENCODINGS.includes(encoding),
     )
   );
 }

@@ -21,6 +21,16 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
       (pa.map_(pa.string(), pa.list_(pa.int8())), [('k', [1])]), (pa.struct({'a.b': pa.int8()}), {'a.b': 1})]}
     table = pa.table({**columns, 'pairs': pa.array([[1, 2], [3, None]], pa.list_(pa.int8(), 2))})`;
 
+  test('text that is read as a dictionary does not clash with dictionaries that the file declares', () => {
+    const file = writtenBy(`
+    kinds = pa.array([b'a', b'b']).dictionary_encode()
+    pq.write_table(pa.table({'text': ['x', 'y'], **{f'kind{i}': kinds for i in range(40)}}), path)`);
+    return expect(rowsOf(file, { preferDictionaries: true })).resolves.toMatchObject([
+      { text: 'x' },
+      { text: 'y' },
+    ]);
+  });
+
   test.each(['', 'store_schema=False', 'store_decimal_as_integer=True, data_page_version="2.0"'])(
     'every type survives a rewrite: %s',
     async (options) => {

@@ -2,9 +2,10 @@ import * as arrow from 'apache-arrow';
 import { Data, DataType, Field, Type } from 'apache-arrow';
 import { fillBinary } from './binary.js';
 import { newBitmap, setBit, validityOf } from './bitmap.js';
+import { dataMaker } from './data-maker.js';
 import { fillDecimals } from './decimals.js';
 import { inferType, isList } from './infer.js';
-import { doesNotFit, Misfit, typeName, within } from './misfit.js';
+import { doesNotFit, Misfit, typeName, undeclaredField, within } from './misfit.js';
 import { fillFloats, fillIntegers } from './numbers.js';
 import { columnsFromObjects, isRecord } from './objects.js';
 import { isText, unsupported } from './read-column.js';
@@ -89,9 +90,11 @@ export function missingValue(index: number): Misfit {
 }
 
 function nested(type: DataType, parents: Values, children: Data[], offsets?: Int32Array): Data {
-  const { nullCount, nullBitmap } = validityOf(parents);
-  const buffers = [offsets && offsetsFor(type, offsets), undefined, nullBitmap] as const;
-  return new Data(type, 0, parents.length, nullCount, buffers, children);
+  return dataMaker(type, parents.length, validityOf(parents))(
+    offsets && offsetsFor(type, offsets),
+    undefined,
+    children,
+  );
 }
 
 /** Finds the row that holds an item. */
@@ -182,9 +185,7 @@ export function buildFields(
     const children = declared.map(({ name, type, nullable }) => build(name, type, nullable));
     for (const [name, values] of columns) {
       const present = values.findIndex((value) => value != null);
-      if (present < 0) continue;
-      const misfit = new Misfit(present, 'the schema has no such field. Add it there, or remove the key.');
-      throw Object.assign(misfit, { path: `.${name}` });
+      if (present >= 0) throw undeclaredField(present, name);
     }
     return { fields: declared, children };
   }
@@ -215,7 +216,6 @@ function buildDictionary(values: Values, type: arrow.Dictionary): Data {
     () => buildColumn(entries, type.dictionary as DataType),
     (entry) => indices.indexOf(entry),
   );
-  const { nullCount, nullBitmap } = validityOf(values);
-  const buffers = [undefined, fillIntegers(indices, type.indices, type.indices), nullBitmap] as const;
-  return new Data<DataType>(type, 0, values.length, nullCount, buffers, [], new arrow.Vector([dictionary]));
+  const made = dataMaker(type, values.length, validityOf(values), new arrow.Vector([dictionary]));
+  return made(undefined, fillIntegers(indices, type.indices, type.indices));
 }

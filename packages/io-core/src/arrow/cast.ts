@@ -1,12 +1,13 @@
-import { Data, DataType, type Field, type RecordBatch, type Schema, Type } from 'apache-arrow';
+import { type Data, DataType, type Field, type RecordBatch, type Schema, Type } from 'apache-arrow';
 import { isAllNull } from './bitmap.js';
 import { buildColumn, isListType, missingValue, rowOfItem } from './build-column.js';
-import { doesNotFit, Misfit, reportingMisfits, type RowPlace, within } from './misfit.js';
+import { joinValidity } from './concat.js';
+import { dataMaker } from './data-maker.js';
+import { doesNotFit, reportingMisfits, type RowPlace, undeclaredField, within } from './misfit.js';
 import { fillIntegers, readIntegers } from './numbers.js';
 import { isText, itemsOf, readColumn } from './read-column.js';
 import { batchOf } from './rows.js';
 import { dataFromSpans, hasSpans, offsetsFor, spansOf } from './spans.js';
-import { joinValidity } from './concat.js';
 import { fieldsOf, sameSchema, sameType } from './unify.js';
 
 /**
@@ -44,18 +45,12 @@ function castColumn(data: Data, type: DataType): Data {
   const from = data.type;
   if (sameType(from, type)) return withType(data, type);
   if (isAllNull(data)) return buildColumn(new Array<null>(data.length), type);
-  const rebuilt = (offsets: unknown, values: unknown, children?: Data[]): Data => {
-    const { nullCount, nullBitmap } = joinValidity([data]);
-    return new Data(type, 0, data.length, nullCount, [offsets, values, nullBitmap], children);
-  };
+  const validity = joinValidity([data]);
+  const rebuilt = dataMaker(type, data.length, validity);
 
   if (hasSpans(from) && hasSpans(type) && isText(from) === isText(type)) {
     const { offsets, bytes } = spansOf(data);
-    return dataFromSpans(
-      type,
-      { offsets: offsets.subarray(0, data.length + 1), bytes },
-      joinValidity([data]),
-    );
+    return dataFromSpans(type, { offsets: offsets.subarray(0, data.length + 1), bytes }, validity);
   }
   if (DataType.isStruct(from) && DataType.isStruct(type)) {
     refuseLostFields(data, type);
@@ -106,8 +101,7 @@ function refuseLostFields(struct: Data, type: DataType): void {
     const child = struct.children[c]!;
     if (kept.has(name) || isAllNull(child)) return;
     const present = readColumn(child).findIndex((value) => value !== null);
-    const misfit = new Misfit(present, 'the schema has no such field. Add it there, or remove the key.');
-    throw Object.assign(misfit, { path: `.${name}` });
+    throw undeclaredField(present, name);
   });
 }
 

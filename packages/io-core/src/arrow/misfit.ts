@@ -28,6 +28,11 @@ export function doesNotFit(index: number, value: unknown, type: DataType, expect
   );
 }
 
+export function undeclaredField(index: number, name: string): Misfit {
+  const misfit = new Misfit(index, 'the schema has no such field. Add it there, or remove the key.');
+  return Object.assign(misfit, { path: `.${name}` });
+}
+
 export function typeName(type: DataType): string {
   return (type as { toString(): string }).toString();
 }

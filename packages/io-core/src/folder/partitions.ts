@@ -1,10 +1,11 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { DataType, type RecordBatch, Schema } from 'apache-arrow';
-import { castBatch, columnValues, takeRows, typeName } from '../arrow/index.js';
+import { type RecordBatch, Schema, Type } from 'apache-arrow';
+import { castBatch, columnValues, isText, takeRows, typeName } from '../arrow/index.js';
 import { fieldOf, valueType } from '../schemas.js';
 
 type Key = string | number | bigint | boolean | null;
 
+const KEY_TYPES = [Type.Int, Type.Bool, Type.Date, Type.Null];
 const NULL = '__HIVE_DEFAULT_PARTITION__';
 
 // Escaping a leading `_` or `.` keeps a folder from being hidden, and a text from being taken for NULL.
@@ -23,11 +24,7 @@ function keysOf(batch: RecordBatch, column: string): readonly Key[] {
   const field = fieldOf(batch.schema, column);
   if (!field) return new Array<Key>(batch.numRows).fill(null);
   const type = valueType(field.type);
-  const fits: ((type: DataType) => boolean)[] = [
-    (it) => DataType.isUtf8(it) || DataType.isLargeUtf8(it),
-    (it) => DataType.isInt(it) || DataType.isBool(it) || DataType.isDate(it) || DataType.isNull(it),
-  ];
-  if (fits.some((test) => test(type))) return columnValues(batch, column) as Key[];
+  if (isText(type) || KEY_TYPES.includes(type.typeId)) return columnValues(batch, column) as Key[];
   throw new QuarrykitError(
     'INVALID_PARTITION',
     `The column "${column}" is ${typeName(type)}, which cannot name a folder. Partition by text, integers, booleans or dates.`,

@@ -1,6 +1,6 @@
-import { typeName } from '../arrow/index.js';
 import { hasCode, joinKey, listObjects, putJson, QuarrykitError } from '@quarrykit/objectstore';
 import type { Schema } from 'apache-arrow';
+import { typeName } from '../arrow/index.js';
 import { retried } from '../job.js';
 import { fieldOf, parseSchema, sameColumns, serializeSchema, widen } from '../schemas.js';
 import { type Manifest, MANIFEST_VERSION, readStored, type Stored } from './manifest.js';

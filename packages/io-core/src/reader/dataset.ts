@@ -244,7 +244,7 @@ export class Dataset {
   #checkColumns(found: ReadonlySet<string>): void {
     const { schema, place } = this.#options;
     if (found.size === 0) return;
-    const added = [...this.#partitions.schema.fields, ...(schema ? declaredFields(schema) : [])];
+    const added = [...this.#partitions.schema.fields, ...declaredFields(schema)];
     const names = this.#declaredNames() ?? new Set([...found, ...added.map(({ name }) => name)]);
     this.#selection.check([...names], place);
   }

@@ -1,5 +1,12 @@
-import { DataType, Field, Int64, makeData, RecordBatch, Schema, Struct, Utf8 } from 'apache-arrow';
-import { batchFromRows, castBatch, type DeclaredSchema, type Row, takeRows } from '../arrow/index.js';
+import { DataType, Field, Int64, type RecordBatch, Schema, Utf8 } from 'apache-arrow';
+import {
+  batchFromRows,
+  batchOf,
+  castBatch,
+  type DeclaredSchema,
+  type Row,
+  takeRows,
+} from '../arrow/index.js';
 import { partitionOf } from '../folder/partitions.js';
 import { declaredFields, fieldOf, parseSchema, valueType } from '../schemas.js';
 import type { DataFile, Snapshot } from './snapshot.js';
@@ -28,10 +35,7 @@ export class PartitionColumns {
   constructor({ files, manifests }: Snapshot, declared: DeclaredSchema | undefined) {
     const partitions = files.map(({ name }) => partitionOf(name));
     const written = [...new Set(manifests.flatMap(({ partitionSchema }) => partitionSchema ?? []))];
-    const known = [
-      ...(declared ? declaredFields(declared) : []),
-      ...written.flatMap((it) => parseSchema(it).fields),
-    ];
+    const known = [...declaredFields(declared), ...written.flatMap((it) => parseSchema(it).fields)];
     const names = new Set(partitions.flatMap((partition) => [...partition.keys()]));
     this.schema = new Schema(
       [...names].map((name) => {
@@ -78,9 +82,6 @@ export class PartitionColumns {
     const added = takeRows(one, new Array<number>(batch.numRows).fill(0));
     const schema = new Schema([...batch.schema.fields, ...added.schema.fields]);
     const children = [...batch.data.children, ...added.data.children];
-    return new RecordBatch(
-      schema,
-      makeData({ type: new Struct(schema.fields), length: batch.numRows, children }),
-    );
+    return batchOf(schema, batch.numRows, children);
   }
 }

@@ -84,7 +84,7 @@ export class Encoder {
     this.#signal = options.signal;
   }
 
-  async stage(groups: AsyncIterable<Item[]> | Iterable<Item[]>, schema = new Schema()): Promise<Piece> {
+  async stage(groups: AsyncIterable<Item[]>, schema = new Schema()): Promise<Piece> {
     const compression = this.#compression;
     if (this.writesLines) {
       const lines = this.#lines(groups);
@@ -115,17 +115,14 @@ export class Encoder {
     }
   }
 
-  async *#batches(
-    groups: AsyncIterable<Item[]> | Iterable<Item[]>,
-    schema: Schema,
-  ): AsyncGenerator<RecordBatch> {
+  async *#batches(groups: AsyncIterable<Item[]>, schema: Schema): AsyncGenerator<RecordBatch> {
     for await (const group of groups) {
       await setImmediate();
       for (const batch of group as RecordBatch[]) yield castBatch(batch, schema);
     }
   }
 
-  async *#lines(groups: AsyncIterable<Item[]> | Iterable<Item[]>): AsyncGenerator<Uint8Array> {
+  async *#lines(groups: AsyncIterable<Item[]>): AsyncGenerator<Uint8Array> {
     const [compression] = this.#format.compressions;
     for await (const group of groups) {
       for (const item of joinSmall(group)) {

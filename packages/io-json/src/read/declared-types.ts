@@ -1,4 +1,4 @@
-import { fromBase64, isBytes, isListType, isText, type Row } from '@quarrykit/io-core';
+import { fromBase64, isBytes, isListType, isText, type Row, valueType } from '@quarrykit/io-core';
 import { DataType, type Field, Type } from 'apache-arrow';
 import { jsonText } from '../write/values.js';
 import { parseNumbersAsText } from './exact-numbers.js';
@@ -32,8 +32,8 @@ function restoreFields(object: Row, types: Types, spelled: Spelled): Row {
 function restore(value: unknown, type: DataType, spelled: Spelled): unknown {
   if (value === null) return null;
   const { typeId } = type;
+  if (DataType.isDictionary(type)) return restore(value, valueType(type), spelled);
   if (typeof value === 'string') return isBytes(type) ? fromBase64(value) : value;
-  if (DataType.isDictionary(type)) return restore(value, type.dictionary as DataType, spelled);
   if (isText(type)) return typeof value === 'number' ? spelled() : jsonText(value);
   if (typeof value === 'number') return typeId === Type.Decimal ? spelled() : value;
   if (typeof value === 'bigint') return typeId === Type.Float ? Number(value) : value;
@@ -45,11 +45,11 @@ function restore(value: unknown, type: DataType, spelled: Spelled): unknown {
   }
   if (typeId === Type.Struct) return restoreFields(value as Row, fieldTypes(type.children), spelled);
   if (typeId !== Type.Map) return value;
-  const [keyType, valueType] = fieldTypes(child![1].children).map(([, part]) => part);
+  const [keyType, itemType] = fieldTypes(child![1].children).map(([, part]) => part);
   return new Map(
     Object.entries(value).map(([key, item]) => [
       restoreKey(key, keyType!),
-      restore(item, valueType!, () => (spelled() as Row)[key]),
+      restore(item, itemType!, () => (spelled() as Row)[key]),
     ]),
   );
 }

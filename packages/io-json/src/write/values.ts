@@ -46,7 +46,6 @@ export class ValueWriter {
 
   #other(value: unknown, owner: Key, depth: number): void {
     const { out } = this;
-
     if (depth > MAX_DEPTH)
       throw new Unwritable(`values are nested over ${MAX_DEPTH} deep, or contain themselves. Flatten them.`);
     if (Array.isArray(value)) this.#array(value, owner, depth);
