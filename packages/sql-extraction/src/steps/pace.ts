@@ -1,8 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const longestStretchMs = 100;
+const longestStretchMs = 1;
 
-/** Lets a long computation give way now and then: heartbeats and cancellations wait for the event loop's next turn. */
+/**
+ * Lets a long computation give way often. Heartbeats and cancellations wait for the event loop's next turn, and so
+ * does every write of the steps beside it, which the system could be doing on another core.
+ */
 export class Pace {
   #since = performance.now();
 
