@@ -30,6 +30,11 @@ async function sourceIn(
   connection: Connection,
   connectors: readonly Connector[],
 ): Promise<string> {
+  if (credentials && credential_guid !== undefined)
+    throw new QuarrykitError(
+      'INVALID_CONFIG',
+      'The config has both credentials and credential_guid; keep one.',
+    );
   if (credential_guid !== undefined) return `credential:${credential_guid}`;
   if (!credentials) {
     throw new QuarrykitError(

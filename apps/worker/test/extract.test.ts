@@ -211,8 +211,10 @@ test.skipIf(!server).each([
   [() => [url, '--store', 'broken.json/store'], /broken\.json/],
   [() => ['--config', 'broken.json'], /broken\.json cannot be used: it is not valid JSON/],
   [() => ['--config', 'misspelt.json'], /metadata: Unrecognized key: "include_filter"/],
+  [() => ['--config', 'both.json'], /both credentials and credential_guid/],
 ])('mistake %# gets one sentence', async (args, sentence) => {
   const cwd = scratch();
+  writeFileSync(join(cwd, 'both.json'), '{"credential_guid": "a", "credentials": {"host": "127.0.0.1"}}');
   writeFileSync(join(cwd, 'broken.json'), '{"password": canary}');
   writeFileSync(join(cwd, 'misspelt.json'), '{"metadata": {"include_filter": "{}"}}');
   const { code, stdout, stderr } = await quarrykit(['extract', ...args()], { cwd });

@@ -52,6 +52,12 @@ async function tlsOf(url: PostgresUrl): Promise<{ ssl: ConnectionOptions | false
       `The URL's sslmode "${mode}" is not one of ${sslModes.join(', ')}.`,
     );
   }
+  if (url.parameters.get('sslrootcert') === 'system' && mode !== 'verify-full') {
+    throw new QuarrykitError(
+      'INVALID_URL',
+      `The URL's sslrootcert=system needs sslmode=verify-full, not ${mode}.`,
+    );
+  }
   if (mode === 'disable' || url.host.startsWith('/')) return { ssl: false, mayBePlain: false };
 
   const [ca, cert, key] = await Promise.all(

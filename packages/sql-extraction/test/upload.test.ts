@@ -1,5 +1,5 @@
 import { listObjects, memoryStore, QuarrykitError } from '@quarrykit/objectstore';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { extract, readManifest, standardSteps } from '../dist/index.js';
 import { fixedSource, table } from './fixed-connector.js';
 
@@ -32,7 +32,7 @@ test('copies again what has gone from upstream before the manifest is due', asyn
   let hasLost = false;
   const uploadTo = watched(async (key, store) => {
     if (hasLost || !key.includes('transformed/table')) return;
-    await new Promise((resolve) => setTimeout(resolve, 200));
+    await vi.waitFor(async () => expect(await keysOf(store)).not.toEqual([]), 30_000);
     hasLost = true;
     await store.delete([(await keysOf(store))[0]]);
   });
