@@ -31,7 +31,7 @@ const arrowTypes: Record<WireType, DataType> = {
 
 /** The signature, the flags and the empty extension that start the stream. */
 const headerSize = 19;
-const blockSize = 2 << 20;
+const blockSize = 1 << 20;
 
 /** Where each whole row of a block has its first field, and where the rest of the block begins. */
 function findRows(view: DataView, from: number, width: number): [starts: Int32Array, rest: number] {

@@ -1,7 +1,15 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
-import { defineConnector, rowsOf, streamOf, type Query, type Session } from '@quarrykit/sql-extraction';
+import {
+  defineConnector,
+  rowsOf,
+  streamOf,
+  type QueryScope,
+  type RowGroup,
+  type Session,
+} from '@quarrykit/sql-extraction';
 import { parsePostgresUrl } from './client-config.js';
 import { canPrintAhead, type Definitions } from './definitions.js';
+import { unpackColumns } from './packed-columns.js';
 import * as sql from './sql.js';
 
 /** A pooler can lead one database's name to another. The one that was asked for would then seem to be empty. */
@@ -16,7 +24,10 @@ async function requireDatabase(session: Session, database: string): Promise<void
 }
 
 /** Has the server skip the schemas that the filters leave out. Their ids are bound, never pasted into SQL. */
-function inScope(text: string, definitions?: Definitions): Query {
+function inScope(
+  text: string,
+  definitions?: Definitions,
+): (session: Session, scope: QueryScope) => AsyncGenerator<RowGroup> {
   return async function* (session, { database, hasSchema }) {
     if (database !== undefined) await requireDatabase(session, database);
     const schemas = await rowsOf<{ id: string; name: string }>(session.query(sql.schemaIds, []));
@@ -46,7 +57,9 @@ export const postgres = defineConnector({
     schema: sql.schemas,
     tableNames: inScope(sql.tableNames),
     table: inScope(sql.tables, sql.viewDefinitions),
-    column: inScope(sql.columns),
+    async *column(session, scope) {
+      for await (const group of inScope(sql.packedColumns)(session, scope)) yield unpackColumns(group);
+    },
     procedure: inScope(sql.routines, sql.routineDefinitions),
   },
 });

@@ -37,11 +37,11 @@ const bytea: number = builtins.BYTEA;
 /** `name`, `text` and `json` are sent as their bytes, with no cast. */
 const sentAsText = new Set<number>([19, builtins.TEXT, builtins.JSON]);
 
-/** So is a database's name, which the queries give as `bytea` to keep it from being converted. */
+/** So is the text that the queries give as `bytea`: a database's name, and the packed lists of columns. */
 const isSentAsItIs = ({ name, dataTypeID: id }: pg.FieldDef): boolean =>
   wireTypes.has(id) ||
   sentAsText.has(id) ||
-  (id === bytea && /^(database|catalog)_name$|_catalog$/.test(name));
+  (id === bytea && /^(database|catalog)_name$|_catalog$|^packed_/.test(name));
 
 /** Streams a query through binary COPY, which costs a fraction of what parsing rows does. */
 async function* copy(client: pg.Client, sql: string): AsyncGenerator<RecordBatch> {

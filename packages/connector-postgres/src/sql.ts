@@ -1,4 +1,5 @@
 import { definitions } from './definitions.js';
+import { marks } from './packed-columns.js';
 
 // All from pg_catalog, which any role may read whatever its grants; information_schema hides what a role
 // cannot use, and is many times slower. Sizes are the planner's estimates, so no table is locked to measure it.
@@ -175,28 +176,41 @@ const commentedTables = `
   order by c.oid
   offset 0`;
 
-// Table by table, so that the rows come in order with no sort of them all.
-export const columns = `
-  select c.datname as table_catalog,
-         c.nspname as table_schema,
-         c.relname as table_name,
-         a.attname as column_name,
-         a.attnum as ordinal_position,
-         ${forAnyRole('format_type(a.atttypid, a.atttypmod)')} as data_type,
-         not (a.attnotnull or a.atttypid in (select oid from pg_type where typnotnull)) as is_nullable,
-         a.attidentity <> '' as is_identity,
-         a.attgenerated <> '' as is_generated,
-         case when a.atthasdef and a.attgenerated = '' then (
-           select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = a.attrelid and adnum = a.attnum)
-         end as column_default,
-         case when a.attgenerated <> '' then (
-           select pg_get_expr(adbin, adrelid) from pg_attrdef where adrelid = a.attrelid and adnum = a.attnum)
-         end as generation_expression,
-         case when c.comments is not null then c.comments ->> a.attnum::text end as remarks
+const marksOfColumn = `
+  case when attisdropped then ${marks.slot} else
+    case when attnotnull or atttypid in (select oid from pg_type where typnotnull)
+      then ${marks.slot + marks.live} else ${marks.slot + marks.live + marks.nullable} end
+    + case when attidentity <> '' then ${marks.identity}
+           when attgenerated <> '' then ${marks.generated}
+           when atthasdef then ${marks.defaulted} else 0 end
+    + case when c.comments is not null and c.comments ? attnum::text then ${marks.commented} else 0 end
+  end`;
+
+/** A list with an item for each column that has the mark. */
+const packed = (bytes: string, mark: number): string =>
+  String.raw`string_agg(coalesce(${bytes}, ''), '\x00') filter (where a.marks & ${mark} > 0)`;
+
+const expression = (relation: string): string =>
+  `(select textsend(pg_get_expr(adbin, ${relation})) from pg_attrdef where adrelid = c.oid and adnum = a.attnum)`;
+
+/** A row for each table, which `unpackColumns` reads. */
+export const packedColumns = `
+  select c.datname as table_catalog, c.nspname as table_schema, c.relname as table_name, lists.*
   from (${commentedTables}) c
   cross join lateral (
-    select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped order by attnum
-  ) a`;
+    select string_agg(chr(a.marks), '') as marks,
+           ${packed('namesend(a.attname)', marks.live)} as packed_names,
+           ${packed(`textsend(${forAnyRole('format_type(a.atttypid, a.atttypmod)')})`, marks.live)} as packed_types,
+           ${packed(expression('0'), marks.defaulted)} as packed_defaults,
+           ${packed(expression('adrelid'), marks.generated)} as packed_expressions,
+           ${packed('textsend(c.comments ->> a.attnum::text)', marks.commented)} as packed_remarks
+    from (
+      select attnum, attname, atttypid, atttypmod, ${marksOfColumn} as marks
+      from pg_attribute
+      where attrelid = c.oid and attnum > 0
+      order by attnum
+    ) a
+  ) lists`;
 
 export const routines = `
   select ${thisDatabase} as procedure_catalog,

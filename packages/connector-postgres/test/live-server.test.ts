@@ -67,7 +67,11 @@ describe.skipIf(!server)('a database that changes', () => {
   });
 
   test('a connection killed in mid-query is retried, with nothing lost or doubled', async () => {
+    // More than the sockets hold, so that the server is still sending.
+    const comments = `
+      select format('comment on column t%s.c1 is %L', n, repeat('x', 150000)) from generate_series(1, 300) n \\gexec`;
     const url = database('killed', manyTables(300));
+    server.sql('killed', comments);
     let attempts = 0;
     const connector = withQueries({
       async *column(...args) {
@@ -77,7 +81,7 @@ describe.skipIf(!server)('a database that changes', () => {
           if (attempts > 1) continue;
           server.sql(
             'killed',
-            `select pg_terminate_backend(pid) from pg_stat_activity where query ~ 'is_nullable' and pid <> pg_backend_pid()`,
+            `select pg_terminate_backend(pid) from pg_stat_activity where query ~ 'packed_names' and pid <> pg_backend_pid()`,
           );
         }
       },
@@ -238,6 +242,10 @@ describe.skipIf(!server)('sslmode', () => {
     );
     await expect(usesTls(`sslmode=require&sslrootcert=${other.path}`)).rejects.toThrow(/self-signed/);
     await expect(usesTls('sslmode=verify-full')).rejects.toThrow(/self-signed/);
+    for (const mode of ['prefer', 'require'])
+      await expect(usesTls(`sslmode=${mode}&sslrootcert=system`)).rejects.toThrow(
+        /needs sslmode=verify-full/,
+      );
   });
 
   test('never falls back to plain text when TLS is required', async () => {

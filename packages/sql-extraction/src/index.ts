@@ -19,6 +19,7 @@ export {
   type Query,
   type QueryResult,
   type QueryScope,
+  type RowGroup,
   type Session,
 } from './connector/connector.js';
 export { defineConnector } from './connector/define.js';

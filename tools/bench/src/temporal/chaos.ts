@@ -46,7 +46,7 @@ export interface ChaosReport {
 async function killColumnQuery(database: pg.Client, application: string): Promise<void> {
   await database.query(`do $$ begin loop
     perform pg_terminate_backend(pid) from pg_stat_activity
-    where application_name = ${pg.escapeLiteral(application)} and state = 'active' and query ~ 'copy.*column_name';
+    where application_name = ${pg.escapeLiteral(application)} and state = 'active' and query ~ 'copy.*packed_names';
     exit when found;
     perform pg_stat_clear_snapshot(), pg_sleep(0.002);
   end loop; end $$`);

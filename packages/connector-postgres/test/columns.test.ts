@@ -1,0 +1,68 @@
+import { extractCatalog } from '@quarrykit/sql-extraction/testing';
+import { startPostgres } from '@quarrykit/test-servers';
+import fc from 'fast-check';
+import pg from 'pg';
+import { afterAll, expect, test } from 'vitest';
+import { postgres } from '../dist/index.js';
+
+const server = await startPostgres();
+afterAll(() => server?.stop());
+
+const text = fc.string({ unit: fc.constantFrom(...'a ,"\'\\\x01é字'), minLength: 1, maxLength: 8 });
+const columns = fc.array(
+  fc.record({
+    name: text,
+    kind: fc.constantFrom(
+      'text',
+      'numeric(5,2) not null',
+      `text default 'é,'`,
+      'int default 1 not null',
+      'int generated always as identity',
+      'int generated always as (6 * 7) stored',
+    ),
+    comment: fc.option(text, { freq: 2 }),
+    isDropped: fc.boolean(),
+  }),
+  { maxLength: 8 },
+);
+
+function statementsFor(columns, index) {
+  const table = `t${index}`;
+  const name = (position) => pg.escapeIdentifier(columns[position].name + position);
+  return [
+    `create table ${table} (${columns.map(({ kind }, position) => `${name(position)} ${kind}`).join()})`,
+    ...columns.flatMap(({ comment, isDropped }, position) => [
+      `comment on column ${table}.${name(position)} is ${comment === null ? 'null' : pg.escapeLiteral(comment)}`,
+      ...(isDropped ? [`alter table ${table} drop ${name(position)}`] : []),
+    ]),
+  ];
+}
+
+test.skipIf(!server)('columns that come packed are those of information_schema', async () => {
+  const tables = fc.sample(columns, { seed: 1, numRuns: 150 });
+  server.sql('postgres', `begin; ${tables.flatMap(statementsFor).join(';\n')}; commit`);
+  const expected = server.sql(
+    'postgres',
+    `select json_agg(json_build_array(
+       table_name, column_name, ordinal_position, data_type, is_nullable = 'YES', column_default, is_identity,
+       generation_expression, col_description(table_name::text::regclass, ordinal_position)))
+     from information_schema.columns where table_schema = 'public'`,
+  );
+
+  const { entities } = await extractCatalog({ connector: postgres, url: server.url('postgres') });
+  const found = entities
+    .filter(({ typeName }) => typeName === 'Column')
+    .map(({ attributes: a, customAttributes: c }) => [
+      ...[
+        a.tableName,
+        a.name,
+        a.order,
+        a.dataType.replace('(5,2)', ''),
+        a.isNullable,
+        a.defaultValue ?? null,
+      ],
+      ...[c.is_identity, c.generation_expression ?? null, a.description ?? null],
+    ]);
+  expect(found.length).toBeGreaterThan(200);
+  expect(found.sort()).toEqual(JSON.parse(expected).sort());
+});
