@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { defineConnector } from '@quarrykit/sql-extraction';
 import { columns } from './columns.js';
 import { openSession, pathOf } from './session.js';
@@ -8,7 +9,7 @@ import { tableNames, tables } from './tables.js';
 export const sqlite = defineConnector({
   name: 'sqlite',
   schemes: ['sqlite', 'sqlite3'],
-  address: (url) => ({ server: pathOf(url) }),
+  address: (url) => ({ server: pathOf(url), database: basename(pathOf(url)) }),
   connect: openSession,
   queries: {
     version: sql.version,
