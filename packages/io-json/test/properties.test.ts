@@ -3,6 +3,7 @@ import { batchFromRows, rowsFromBatch } from '@quarrykit/io-core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonl } from '../src/index.js';
+import { jsonText } from '../src/write/values.js';
 import { decodeInChunks } from './files.js';
 
 const check = (...args) => fc.assert(fc.asyncProperty(...args), { seed: 11, numRuns: 150 });
@@ -51,6 +52,7 @@ test('numbers are spelled as JSON.stringify spells them', () => {
     const row = { numbers: numbers.flatMap(around).filter((n) => n !== 0 && Math.abs(n) < 2 ** 53) };
     expect(textOf(jsonl.encodeRows([row])).split(',')).toEqual(`${JSON.stringify(row)}\n`.split(','));
   };
+  for (const n of [0.5, 1.5, 0.000001, 0.0000011, 1e10]) expect(jsonText(n)).toBe(String(n));
   expectSame(Array.from({ length: 90 }, (_, i) => [2 ** (i - 30), Number(`1e${i - 30}`)]).flat());
   const mantissa = fc.noBias(fc.integer({ min: 0, max: 2 ** 53 - 1 }));
   const number = fc.oneof(

@@ -7,7 +7,8 @@
  */
 import { FOUR_DIGITS, type JsonBuffer } from './json-buffer.js';
 
-const [POINT, ZERO] = [0x2e, 0x30];
+const POINT = 0x2e;
+const ZEROS = 0x30303030;
 /** Below 10⁻⁶, JavaScript writes an exponent, and the scale is no longer exact as a double. */
 const [LEAST, END] = [1e-6, 1e15];
 /** From 10⁻⁷ to 10²². */
@@ -55,7 +56,7 @@ function writeMillionths(out: JsonBuffer, value: number): boolean {
   const { view, size: point } = out;
   view.setInt32(point, FOUR_DIGITS[(fraction / 1000) | 0]!, true);
   view.setInt32(point + 3, FOUR_DIGITS[fraction % 1e4]!, true);
-  endFraction(out, point, point + 6);
+  endFraction(out, point, point + 7);
   return true;
 }
 
@@ -86,10 +87,10 @@ export function writeShortest(out: JsonBuffer, value: number): boolean {
 function writeDigits(out: JsonBuffer, high: number, low: number, power: number): void {
   out.reserve(24);
   const { view, size: start } = out;
-  view.setInt32(start, FOUR_DIGITS[0]!, true);
-  view.setInt32(start + 4, FOUR_DIGITS[0]!, true);
+  view.setInt32(start, ZEROS, true);
+  view.setInt32(start + 4, ZEROS, true);
   const first = start + 1 + Math.max(0, -power);
-  view.setUint8(first, ZERO + ((high / 1e8) | 0));
+  view.setUint8(first, 0x30 + ((high / 1e8) | 0));
   view.setInt32(first + 1, FOUR_DIGITS[((high / 1e4) | 0) % 1e4]!, true);
   view.setInt32(first + 5, FOUR_DIGITS[high % 1e4]!, true);
   view.setInt32(first + 9, FOUR_DIGITS[(low / 1e4) | 0]!, true);
@@ -98,13 +99,14 @@ function writeDigits(out: JsonBuffer, high: number, low: number, power: number):
   let point = start;
   do view.setUint8(point, view.getUint8(++point));
   while (point <= start + power);
-  endFraction(out, point, low === 0 && point < first + 9 ? first + 8 : first + 16);
+  endFraction(out, point, first + 17);
 }
 
-/** Puts the point in its place, and ends the number before any zeros that lead up to `last`. */
-function endFraction(out: JsonBuffer, point: number, last: number): void {
+/** Puts the point in its place, and drops the zeros before `end`. A loop over single digits would be hard to predict. */
+function endFraction(out: JsonBuffer, point: number, end: number): void {
   const { view } = out;
   view.setUint8(point, POINT);
-  while (view.getUint8(last) === ZERO) last--;
-  out.size = last === point ? last : last + 1;
+  for (let zeros = 4; zeros === 4; end -= zeros)
+    zeros = Math.clz32(view.getInt32(end - 4, true) ^ ZEROS) >> 3;
+  out.size = end === point + 1 ? point : end;
 }
