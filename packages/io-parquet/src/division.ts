@@ -5,6 +5,8 @@ import type { RowGroup } from './footer.js';
 const MiB = 2 ** 20;
 /** The Arrow data to aim for in an excerpt. A row group with over twice as much is read in several. */
 const TARGET_BYTES = 12 * MiB;
+/** Sets of columns can be smaller, since cutting between columns repeats no work. They share out more evenly. */
+const BAND_BYTES = 6 * MiB;
 /** Pages seldom hold fewer rows, and a page is decompressed once for each run of rows that it spans. */
 const MIN_ROWS = 1024;
 /** Most writers end a page here. Wide rows are taken this many at a time, and their columns are shared out. */
@@ -53,7 +55,7 @@ export function divide(group: RowGroup, columns: readonly Column[]): Division {
   const bands: Column[][] = [];
   let filled = Infinity;
   for (const [c, column] of columns.entries()) {
-    if (filled >= TARGET_BYTES) {
+    if (filled >= BAND_BYTES) {
       bands.push([]);
       filled = 0;
     }
