@@ -141,8 +141,9 @@ export const tables = `
          case when c.relkind <> 'v' and c.reltuples >= 0 then round(c.reltuples::float8) end as row_count,
          case when c.relkind in ('r', 'm') and c.reltuples >= 0
            then c.relpages * current_setting('block_size')::float8 end as size_bytes,
-         (select true from pg_attribute
-          where attrelid = c.oid and attnum > 0 and not attisdropped limit 1) is not null as has_columns,
+         keys.primary_key is not null or (
+           select true from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped limit 1
+         ) is not null as has_columns,
          case when c.relkind in ('v', 'm') then ${viewStatement} end as view_definition,
          case when c.relkind in ('v', 'm') then (${inputsOfView}) end as view_inputs,
          keys.primary_key,

@@ -22,14 +22,17 @@ function inDatabase(stamp: Stamp, databaseName: string): InDatabase {
   };
 }
 
-/** The attributes that everything in one schema carries. */
+const lastInSchema = new WeakMap<Stamp, InSchema>();
+
+/** The attributes that everything in one schema carries. Neighbours in a schema get the same object. */
 export function inSchema(stamp: Stamp, databaseName: string, schemaName: string): InSchema {
+  const last = lastInSchema.get(stamp);
+  if (last?.schemaName === schemaName && last.databaseName === databaseName) return last;
   const database = inDatabase(stamp, databaseName);
-  return {
-    schemaName,
-    schemaQualifiedName: `${database.databaseQualifiedName}/${segment(schemaName)}`,
-    ...database,
-  };
+  const schemaQualifiedName = `${database.databaseQualifiedName}/${segment(schemaName)}`;
+  const attributes = { schemaName, schemaQualifiedName, ...database };
+  lastInSchema.set(stamp, attributes);
+  return attributes;
 }
 
 const databaseCopies: readonly Copy[] = [

@@ -9,10 +9,14 @@ export function sameNames(columns: readonly string[], forNull?: unknown): Copy[]
 }
 
 /** An attribute whose column the query lacks is left out, and so is a null with nothing to stand for it. */
-export function copied(row: Readonly<Record<string, unknown>>, copies: readonly Copy[]): Attributes {
-  const attributes: Attributes = {};
+export function copied(
+  row: Readonly<Record<string, unknown>>,
+  copies: readonly Copy[],
+  attributes: Attributes = {},
+): Attributes {
   for (const [attribute, column, forNull] of copies) {
-    const value = row[column] === null ? forNull : row[column];
+    let value = row[column];
+    if (value === null) value = forNull;
     if (value !== undefined) attributes[attribute] = value instanceof Date ? value.getTime() : value;
   }
   return attributes;

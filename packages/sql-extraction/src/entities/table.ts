@@ -85,10 +85,10 @@ export function tableEntity(row: TableRow, links: TableLinks, stamp: Stamp): Ent
     columnCount: links.columnCount,
     definition: definitionOf(row, typeName),
   };
-  Object.assign(attributes, copied(row, copies), schema);
+  Object.assign(copied(row, copies, attributes), schema);
   if (!isView(typeName)) {
     attributes.isPartitioned = row.table_type.toUpperCase() === 'PARTITIONED TABLE';
-    Object.assign(attributes, copied(row, storageCopies));
+    copied(row, storageCopies, attributes);
   }
   if (links.parent) {
     const qualifiedName = `${stamp.connectionQualifiedName}/${links.parent[1]}`;
