@@ -20,6 +20,8 @@ export interface Scope {
   /** Takes a database, a database and schema, or those and a table. */
   has(...place: readonly string[]): boolean;
   readonly hasIncludeFilter: boolean;
+  /** If not, a table is in scope whenever its schema is. */
+  readonly hasTableFilter: boolean;
   /** The patterns of the include filter that match none of these schemas, listed by database. */
   unmatched(existing: ReadonlyMap<string, readonly string[] | undefined>): string[];
 }
@@ -113,6 +115,7 @@ export function scopeOf(metadata: Metadata, home: Omit<Address, 'server'> = {}):
 
   return {
     hasIncludeFilter: include.length > 0,
+    hasTableFilter: tempTables !== undefined,
     has: (database = '', schema?: string, table?: string) =>
       isIncluded(database, schema) &&
       !exclude.some((rule) => covers(rule, database, schema)) &&

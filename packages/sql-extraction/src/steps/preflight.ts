@@ -78,7 +78,7 @@ async function surveyDatabase(
     scope,
     required: rawColumns.table.place,
   })) {
-    for (const { values } of runs) count(values, scope.has(...values) ? 1 : 0);
+    for (const { start, end, values } of runs) count(values, scope.has(...values) ? end - start : 0);
   }
 }
 

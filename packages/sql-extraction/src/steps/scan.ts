@@ -16,17 +16,18 @@ export interface ScanOptions {
   readonly required?: readonly string[];
 }
 
-/** Runs a query, and gives each batch with its rows grouped by the database, schema or table they belong to. */
+/** Runs a query, and gives each batch with its rows grouped by their place, as far down as the filters look. */
 export async function* scan(
   open: OpenSource,
   { kind, query, database, scope, required = rawColumns[kind].required }: ScanOptions,
 ): AsyncGenerator<{ batch: RecordBatch; runs: RowRun[] }> {
   const hasSchema = (schema: string): boolean => database === undefined || scope.has(database, schema);
+  const place = rawColumns[kind].place.slice(0, scope.hasTableFilter ? 3 : 2);
   for await (const result of open.run(kind, query, { database, hasSchema })) {
     const batch = conform(kind, result, required);
     if (!batch) continue;
     // A query may see every database of the server. Each is read in its own turn, so that none is read twice.
-    const runs = runsOf(batch, rawColumns[kind].place);
+    const runs = runsOf(batch, place);
     yield { batch, runs: runs.filter(({ values }) => (database ?? values[0]) === values[0]) };
   }
 }
