@@ -1,4 +1,5 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
+import { copyBytes } from '@quarrykit/io-core';
 import {
   Bool,
   Field,
@@ -87,22 +88,20 @@ function readNumbers(
   return out;
 }
 
-/** Gives the bytes, and whether all of them are ASCII. */
-function gather(bytes: Buffer, { cursors, offsets }: Fields): [data: Buffer, isAscii: boolean] {
+function gather(bytes: Buffer, { cursors, offsets }: Fields): Buffer {
   const data = Buffer.allocUnsafeSlow(offsets[cursors.length]!);
-  let seen = 0;
-  for (let row = 0, to = 0; row < cursors.length; row++) {
-    const end = offsets[row + 1]!;
-    for (let from = cursors[row]! - end + to; to < end;) seen |= data[to++] = bytes[from++]!;
+  for (let row = 0; row < cursors.length; row++) {
+    const [start, end] = [offsets[row]!, cursors[row]!];
+    copyBytes(bytes, end - (offsets[row + 1]! - start), end, data, start);
   }
-  return [data, seen < 0x80];
+  return data;
 }
 
 function readText(bytes: Buffer, fields: Fields): Buffer {
-  const [data, isAscii] = gather(bytes, fields);
+  const data = gather(bytes, fields);
   const { cursors, offsets } = fields;
   const startsMidCharacter = (offset: number): boolean => (data[offset]! & 0xc0) === 0x80;
-  if (isAscii || (isUtf8(data) && !offsets.some(startsMidCharacter))) return data;
+  if (isAscii(data) || (isUtf8(data) && !offsets.some(startsMidCharacter))) return data;
 
   // A SQL_ASCII database holds whatever bytes it was given. Those that are not UTF-8 become U+FFFD.
   const values = Array.from(cursors, (_, row) =>

@@ -74,7 +74,7 @@ function deal({ marks: all, ends }: Layout, { values, valueOffsets: from }: Data
     nullBitmap: new Uint8Array((all.length + 7) >> 3),
   };
   const { data, valueOffsets, nullBitmap } = texts;
-  for (let table = 0, column = 0, to = 0; table < ends.length; table++) {
+  for (let table = 0, column = 0, to = 0; table < ends.length && data.length > 0; table++) {
     const end = from[table + 1]!;
     for (let at = from[table]!; column < ends[table]!; valueOffsets[++column] = to) {
       if (!(all[column]! & mark)) continue;

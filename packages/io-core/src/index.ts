@@ -8,6 +8,7 @@ export {
   castBatch,
   columnValues,
   concatBatches,
+  copyBytes,
   type DeclaredSchema,
   declaredTypes,
   fromBase64,

@@ -17,5 +17,5 @@ export {
   isWholeSchema,
   rowsFromBatch,
 } from './rows.js';
-export { bufferOf } from './spans.js';
+export { bufferOf, copyBytes } from './spans.js';
 export { sameSchema, unifySchemas } from './unify.js';
