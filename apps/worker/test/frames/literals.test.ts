@@ -1,7 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import { sql } from '@quarrykit/dataframe-duckdb';
 import { polars } from '@quarrykit/dataframe-polars';
 import { dataFrameTasks, DataFrameTransformerEngine, DataframeType } from '@quarrykit/io-core';
 import { csv, csvFormat } from '@quarrykit/io-csv';
+import { jsonl } from '@quarrykit/io-json';
 import { expect, test } from 'vitest';
 import { newFolder } from '../io/setting.js';
 
@@ -30,6 +32,18 @@ test('a literal with a delimiter that the reader cannot find is an error', async
 test("a consumer of some of a literal's columns gets every row", async () => {
   const literal = await engine.toLiteral(rows, { uri: `${newFolder()}.csv` });
   expect(await read(literal, { columns: { n: 'float64' } })).toEqual(rows.map(({ n }) => ({ n })));
+});
+
+test.for([
+  ['csv', 'name\nA\n'],
+  ['jsonl', '{"name":"A"}\n'],
+])('a literal whose %s file has since lost a column is an error', async ([extension, text]) => {
+  const engine = engineWith(csv, jsonl);
+  const uri = `${newFolder()}.${extension}`;
+  const literal = await engine.toLiteral(rows, { uri });
+  writeFileSync(uri, text);
+  const reading = engine.fromLiteral(literal).open(DataframeType.rows).all();
+  await expect(reading).rejects.toMatchObject({ code: 'COLUMN_NOT_FOUND' });
 });
 
 test("a task's lazy frame is stored, and one of an unregistered backend is an error", async () => {

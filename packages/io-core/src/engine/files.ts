@@ -112,10 +112,11 @@ export async function openFiles<Frame>(
   new Selection(options).check(names, `the declared columns of ${files.store.locate(files.key)}`);
   // Only an engine that wrote these files knows their row count, and it took the columns from the rows.
   const isOwn = !files.format.describe && rowCount !== undefined;
-  const stated = isOwn ? undefined : (await describeFiles(files, declared)).columns;
+  const format = isOwn ? readingOwn(files.format) : files.format;
+  const stated = (await describeFiles({ ...files, format }, declared)).columns;
   // Files that need no conversion stay open to a backend's own reader.
   if (isDeepStrictEqual(stated, declared)) return new FileReader(files.format, reading);
-  return new FileReader(isOwn ? readingOwn(files.format) : files.format, {
+  return new FileReader(format, {
     ...reading,
     schema: typesOf(declared),
     columns: options.columns ?? names,
