@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { median } from './median.js';
 
 export interface Measurement {
   readonly seconds: number;
@@ -51,13 +52,12 @@ export async function compare(
   const results = Object.entries(contenders).map(([name, run]) => ({ name, run, all: [] as Measurement[] }));
   for (let round = 0; round < rounds; round++) for (const { run, all } of results) all.push(await run());
 
-  const median = (all: Measurement[]): number =>
-    all.map(({ seconds }) => seconds).sort((a, b) => a - b)[all.length >> 1]!;
+  const timeOf = (all: Measurement[]): number => median(all.map(({ seconds }) => seconds));
   console.log(`\n${title}`);
   for (const { name, all } of results) {
     const peak = Math.max(...all.map(({ megabytes }) => megabytes ?? 0));
-    const time = `${median(all).toFixed(3)} s`.padStart(10);
-    const ratio = `${(median(all) / median(results[0]!.all)).toFixed(2)}×`.padStart(8);
+    const time = `${timeOf(all).toFixed(3)} s`.padStart(10);
+    const ratio = `${(timeOf(all) / timeOf(results[0]!.all)).toFixed(2)}×`.padStart(8);
     console.log(`  ${name.padEnd(40)}${time}${ratio}${peak ? `${peak.toFixed(0)} MB`.padStart(10) : ''}`);
   }
 }

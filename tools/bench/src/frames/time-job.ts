@@ -9,6 +9,7 @@ import { DataframeType } from '@quarrykit/io-core';
 import { CsvFileReader } from '@quarrykit/io-csv';
 import { ParquetFileReader } from '@quarrykit/io-parquet';
 import Papa from 'papaparse';
+import { median } from '../median.js';
 
 /** Papa Parse alone, on a stream: arrays of strings, with no types. */
 function parse(path: string, keep: boolean): Promise<number> {
@@ -47,4 +48,4 @@ for (let run = 0; run < 4; run++) {
   rows = await jobs[job]!(path);
   times.push((performance.now() - started) / 1000);
 }
-console.log(JSON.stringify({ seconds: times.slice(1).sort((a, b) => a - b)[1], rows }));
+console.log(JSON.stringify({ seconds: median(times.slice(1)), rows }));

@@ -4,6 +4,7 @@
  * Times a contender's first run, which loads and compiles its code, and then takes the median of more runs.
  */
 import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { median } from '../median.js';
 import { jobs, type Outcome, OUTPUT } from './jobs.js';
 
 export interface Timing {
@@ -36,8 +37,6 @@ function peakKilobytes(): number {
   if (!existsSync(status)) return process.resourceUsage().maxRSS;
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))![1]);
 }
-
-const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1]!;
 
 const first = await once();
 const megabytes = peakKilobytes() / 1024;

@@ -8,6 +8,7 @@ import { memoryStore } from '@quarrykit/objectstore';
 import { extract, type Connector, type RunSummary } from '@quarrykit/sql-extraction';
 import { programPath, startMysql } from '@quarrykit/test-servers';
 import { compare, measureProcess, quarrykit } from '../measure.js';
+import { median } from '../median.js';
 import type { SuiteContext } from '../suite.js';
 
 const sizes = [100, 1000, 10_000];
@@ -93,8 +94,9 @@ async function besideClient(
       return measured;
     },
   });
-  const median = clientSeconds.sort((a, b) => a - b)[rounds >> 1]!;
-  console.log(`  The goal, twice the client and a second, is ${(2 * median + 1).toFixed(3)} s.`);
+  console.log(
+    `  The goal, twice the client and a second, is ${(2 * median(clientSeconds) + 1).toFixed(3)} s.`,
+  );
 }
 
 const titleOf = (name: string, tables: number): string => `${name}: ${tables.toLocaleString('en')} tables`;

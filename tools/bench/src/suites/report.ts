@@ -7,6 +7,7 @@ import { defineConnector, extract } from '@quarrykit/sql-extraction';
 import { startChromium } from '@quarrykit/test-servers/chromium';
 import { withCatalogs } from '../catalog.js';
 import { compare, measureProcess, quarrykit, type Measurement } from '../measure.js';
+import { median } from '../median.js';
 import type { SuiteContext } from '../suite.js';
 
 /** Runs in the page. Both times end once the frame that shows the result has been drawn. */
@@ -51,10 +52,8 @@ async function browse(
     `\nThe report in Chromium: ${title}, ${(statSync(file).size / 1e6).toFixed(1)} MB (median, slowest)`,
   );
   for (const [name, all] of times) {
-    const [median, slowest] = [all.sort((a, b) => a - b)[all.length >> 1]!, all.at(-1)!];
-    console.log(
-      `  ${name.padEnd(52)}${median.toFixed(0).padStart(6)} ms${slowest.toFixed(0).padStart(6)} ms`,
-    );
+    const [usual, slowest] = [median(all), Math.max(...all)];
+    console.log(`  ${name.padEnd(52)}${usual.toFixed(0).padStart(6)} ms${slowest.toFixed(0).padStart(6)} ms`);
   }
 }
 
