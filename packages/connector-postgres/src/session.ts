@@ -22,7 +22,8 @@ const setUp = `
   set local bytea_output = hex;
   set local datestyle = iso;
   set local intervalstyle = postgres;
-  set local timezone = utc;
+  -- GMT is built in. UTC is a file of the time zone database, which a server may lack.
+  set local timezone = gmt;
   -- Asked for UTF-8, a SQL_ASCII database fails the whole query on one stray byte.
   select set_config('client_encoding', case getdatabaseencoding() when 'SQL_ASCII' then 'SQL_ASCII' else 'UTF8' end, true)`;
 

@@ -66,3 +66,12 @@ test.skipIf(!server)('columns that come packed are those of information_schema',
   expect(found.length).toBeGreaterThan(200);
   expect(found.sort()).toEqual(JSON.parse(expected).sort());
 });
+
+test.skipIf(!server)("a time in a default is printed in UTC, whatever the database's zone", async () => {
+  server.sql('postgres', `create database zoned; alter database zoned set timezone = -7`);
+  server.sql('zoned', `create table shifts (starts timestamptz default '2020-07-01 12:00+02')`);
+  const { at } = await extractCatalog({ connector: postgres, url: server.url('zoned') });
+  expect(at('zoned/public/shifts/starts').attributes.defaultValue).toBe(
+    `'2020-07-01 10:00:00+00'::timestamp with time zone`,
+  );
+});
