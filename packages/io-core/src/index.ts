@@ -1,6 +1,7 @@
 export type { ColumnBounds, Condition, Filter } from './filter.js';
 export type { ByteSource, DecodeOptions, EncodeOptions, FileDescription, Format } from './format.js';
 export {
+  batchFromColumns,
   batchFromRows,
   type BatchFromRowsOptions,
   batchOf,
@@ -18,6 +19,7 @@ export {
   isRecord,
   isText,
   isWholeSchema,
+  MAX_COLUMNS,
   nanosecondsOf,
   nullBitmapOf,
   PreciseDate,

@@ -46,3 +46,23 @@ describe('a file that is decoded on threads', () => {
     await expect(readTable(saved(linesWith({ 2500: line }).join('\n\n')))).rejects.toThrow('line 5001 of');
   });
 });
+
+describe('a file of wide lines', () => {
+  beforeAll(() => void repaysWorkers(600_000));
+
+  const members = (id) => Array.from({ length: 150 }, (_, c) => `"c${c}":${c % 2 ? `"é${id}"` : id + c}`);
+  const fileWith = (last) =>
+    saved([...Array.from({ length: 2000 }, (_, id) => `{${members(id)}}`), `{${last}}`].join('\n'));
+
+  test.each([
+    ['the same keys', members(1)],
+    ['its keys in another order', members(1).reverse()],
+  ])('gives every row where the last has %s', async (_, last) => {
+    const path = fileWith(last);
+    expect(await readThroughArrow(path)).toEqual(await read(path));
+  });
+
+  test('names the line of a value that is not JSON', async () => {
+    await expect(readTable(fileWith(members(1).with(9, '"c9":oops')))).rejects.toThrow('line 2001 of');
+  });
+});

@@ -60,6 +60,18 @@ export function batchFromRows(rows: readonly object[], options: BatchFromRowsOpt
   });
 }
 
+/** Like `batchFromRows`, given each column's values. It empties `columns`, to free each as soon as it is copied. */
+export function batchFromColumns(
+  columns: Map<string, unknown[]>,
+  length: number,
+  types: Readonly<Record<string, DataType>> = {},
+): RecordBatch {
+  const { fields, children } = reportingMisfits({}, () =>
+    buildFields(new Array(length), columns, declaredTypes(types), 0),
+  );
+  return batchOf(new Schema(fields), length, children);
+}
+
 /** A plain object for each row, with every column as a key. `T` is taken on trust. */
 export function rowsFromBatch<T = Row>(batch: RecordBatch): T[] {
   return readStructs(batch.data) as T[];
