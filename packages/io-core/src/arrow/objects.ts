@@ -6,6 +6,9 @@ export type Row = Record<string, unknown>;
 /** The most columns in a batch, and the most fields in a struct. */
 export const MAX_COLUMNS = 10_000;
 
+/** From this many keys on, V8 makes a literal or a parsed object a hash table, which is far larger and slower. */
+const WIDE = 128;
+
 /** Whether a value is an object whose data is its keys: not an array, `Date`, `Map`, `Set` or the like. */
 export function isRecord(value: unknown): value is Row {
   if (typeof value !== 'object' || value === null) return false;
@@ -22,25 +25,30 @@ export function columnsFromObjects(
   // The keys of the last object, by position: most objects repeat them, and so need no look-up.
   const keys: string[] = [];
   const columns: (unknown[] | undefined)[] = [];
-  for (let i = 0; i < objects.length; i++) {
+  const lookUp = (key: string, position: number, i: number): void => {
+    let column = byKey.get(key);
+    if (!column && wanted?.has(key) !== false) {
+      if (byKey.size === MAX_COLUMNS) throw tooManyKeys(i);
+      // Keys that turn up late may be rare, so their columns grow only as they are filled.
+      byKey.set(key, (column = i === 0 || byKey.size < 64 ? new Array<unknown>(objects.length) : []));
+    }
+    keys[position] = key;
+    columns[position] = column;
+  };
+  const put = (key: string, value: unknown, position: number, i: number): void => {
+    if (keys[position] !== key) lookUp(key, position, i);
+    const column = columns[position];
+    if (column) column[i] = value;
+  };
+  for (let i = 0, position = 0; i < objects.length; i++) {
     const object = objects[i];
     if (object == null) continue;
     if (!isRecord(object)) throw notAnObject(i);
-    let position = 0;
-    for (const key in object) {
-      if (keys[position] !== key) {
-        let column = byKey.get(key);
-        if (!column && wanted?.has(key) !== false) {
-          if (byKey.size === MAX_COLUMNS) throw tooManyKeys(i);
-          // Keys that turn up late may be rare, so their columns grow only as they are filled.
-          byKey.set(key, (column = i === 0 || byKey.size < 64 ? new Array<unknown>(objects.length) : []));
-        }
-        keys[position] = key;
-        columns[position] = column;
-      }
-      const column = columns[position++];
-      if (column) column[i] = object[key];
-    }
+    // After a wide object this is likely a hash table too, where `for…in` looks each key up twice.
+    const isWide = position >= WIDE && Object.getPrototypeOf(object) === Object.prototype;
+    position = 0;
+    if (isWide) for (const key of Object.keys(object)) put(key, object[key], position++, i);
+    else for (const key in object) put(key, object[key], position++, i);
   }
   return byKey;
 }
@@ -56,8 +64,6 @@ function tooManyKeys(index: number): Misfit {
 type Columns = readonly unknown[][];
 type Zip = (columns: Columns, length: number) => Row[];
 
-/** From this many keys on, V8 makes a literal a hash table, which is several times larger and slower. */
-const WIDE = 128;
 /** V8 optimises small functions sooner. */
 const KEYS_PER_SETTER = 16;
 

@@ -1,4 +1,5 @@
 import * as arrow from 'apache-arrow';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
   batchFromRows,
@@ -194,3 +195,20 @@ test.each(['constructor', '__proto__', 'a"\n`${b}`', '7'])(
     }
   },
 );
+
+test('wide rows may each lack, add, reorder or inherit keys', () => {
+  const names = Array.from({ length: 140 }, (_, c) => `c${c}`);
+  const row = fc.tuple(fc.shuffledSubarray(names, { minLength: 120 }), fc.nat(), fc.boolean());
+  const property = fc.property(fc.array(row, { minLength: 2 }), (specs) => {
+    const rows = specs.map(([keys, n, inherits]) =>
+      Object.assign(
+        inherits ? Object.create({ inherited: n }) : {},
+        Object.fromEntries(keys.map((key, c) => [key, n + c])),
+      ),
+    );
+    const batch = batchFromRows(rows);
+    for (const name of [...names, 'inherited'].filter((name) => rows.some((row) => name in row)))
+      expect(columnValues(batch, name)).toEqual(rows.map((row) => row[name] ?? null));
+  });
+  fc.assert(property, { seed: 3, numRuns: 30 });
+});

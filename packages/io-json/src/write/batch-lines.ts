@@ -9,7 +9,7 @@ import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './wea
 /** A batch is written about this much at a time, so that neither the bytes nor the wait grow with it. */
 const SLICE_BYTES = 2 ** 20;
 /** Below this, setting up each column of a wide batch costs more than writing it. */
-const MIN_CELLS_PER_COLUMN = 512;
+const MIN_CELLS_PER_COLUMN = 256;
 
 /** A batch as JSON Lines. Each column is spelled out on its own, then the columns are woven into lines. */
 export function* linesOf(batch: RecordBatch): Generator<Uint8Array> {
