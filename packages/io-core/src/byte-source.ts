@@ -15,6 +15,15 @@ export function explainChange(cause: unknown, name: string): unknown {
   return new QuarrykitError('CHANGED_WHILE_READING', message, { cause, retryable: true });
 }
 
+async function fill(room: Uint8Array, chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  let size = 0;
+  for await (const chunk of chunks) {
+    room.set(chunk, size);
+    size += chunk.length;
+  }
+  return size === room.length ? room : room.subarray(0, size);
+}
+
 /** One version of an object. If it is replaced, reading fails rather than mixing the two. */
 export function storeSource(
   store: ObjectStore,
@@ -24,10 +33,11 @@ export function storeSource(
   return {
     name,
     size,
-    async read(range) {
+    async read(range, room) {
       if (range.start >= Math.min(range.end, size)) return new Uint8Array();
       try {
-        return await getBytes(store, key, { range, ifMatch: etag, signal });
+        const options = { range, ifMatch: etag, signal };
+        return await (room ? fill(room, store.get(key, options)) : getBytes(store, key, options));
       } catch (error) {
         throw explainChange(error, name);
       }

@@ -8,7 +8,8 @@ export interface ByteSource {
   /** The path or URI, for messages. */
   readonly name: string;
   readonly size: number;
-  read(range: ByteRange): Promise<Uint8Array>;
+  /** Given `room`, of the range's size, a source may fill and return it, which saves its caller a copy. */
+  read(range: ByteRange, room?: Uint8Array): Promise<Uint8Array>;
   stream(): AsyncIterable<Uint8Array>;
 }
 

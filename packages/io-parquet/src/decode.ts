@@ -13,8 +13,8 @@ import { withDictionaries } from './text-forms.js';
 class SourceFailure extends Error {}
 
 function marked(source: ByteSource): ByteSource {
-  const read = (range: ByteRange): Promise<Uint8Array> =>
-    source.read(range).catch((cause: unknown) => Promise.reject(new SourceFailure('', { cause })));
+  const read = (range: ByteRange, room?: Uint8Array): Promise<Uint8Array> =>
+    source.read(range, room).catch((cause: unknown) => Promise.reject(new SourceFailure('', { cause })));
   return { name: source.name, size: source.size, stream: () => source.stream(), read };
 }
 

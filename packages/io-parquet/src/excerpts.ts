@@ -3,6 +3,7 @@
  * read. It stands alone, so any thread can decode it, at a cost that does not depend on the original's size.
  */
 import type { ByteSource } from '@quarrykit/io-core';
+import type { ByteRange } from '@quarrykit/objectstore';
 import type { DecodeTask } from './codec.js';
 import { arrowBytesOf, divide } from './division.js';
 import { footerFor, type Column } from './file-schema.js';
@@ -21,30 +22,12 @@ export interface Excerpt {
   readonly read: () => Promise<Pick<DecodeTask, 'bytes' | 'offset' | 'limit'>>;
 }
 
-/** Reads whole column chunks, with one request for each run of them that lies side by side. */
-async function readChunks(source: ByteSource, chunks: readonly ColumnChunk[]): Promise<Uint8Array[][]> {
-  const runs: { start: number; end: number; members: { start: number; end: number }[] }[] = [];
-  for (const range of chunks.map(rangeOf)) {
-    const run = runs.at(-1);
-    if (run && range.start >= run.end && range.start - run.end <= MAX_GAP_BYTES) {
-      run.end = range.end;
-      run.members.push(range);
-    } else runs.push({ ...range, members: [range] });
-  }
-  const reads = runs.map(async ({ start, end, members }) => {
-    const bytes = await source.read({ start, end });
-    return members.map((member) => [bytes.subarray(member.start - start, member.end - start)]);
-  });
-  return (await Promise.all(reads)).flat();
-}
-
-function assemble(template: Footer, group: RowGroup, pages: readonly Uint8Array[][]): Uint8Array {
-  let position = MAGIC.length;
+/** A file that is complete but for its chunks, which are to have these places. */
+function blankFile(template: Footer, group: RowGroup, places: readonly ByteRange[]): Buffer {
   const columns = group.columns.map(({ metadata: { type, path, codec, valueCount } }, index) => {
-    const dataPageOffset = BigInt(position);
-    for (const page of pages[index]!) position += page.length;
-    const size = BigInt(position) - dataPageOffset;
-    const place = { dataPageOffset, compressedSize: size, uncompressedSize: size };
+    const { start, end } = places[index]!;
+    const length = BigInt(end - start);
+    const place = { dataPageOffset: BigInt(start), compressedSize: length, uncompressedSize: length };
     return { fileOffset: 0n, metadata: { type, encodings: [0], path, codec, valueCount, ...place } };
   });
   const footer = serializeFooter({
@@ -52,7 +35,50 @@ function assemble(template: Footer, group: RowGroup, pages: readonly Uint8Array[
     rowCount: group.rowCount,
     rowGroups: [{ ...group, columns }],
   });
-  return Buffer.concat([MAGIC, ...pages.flat(), footer]);
+  const { end } = places.at(-1)!;
+  const file = Buffer.allocUnsafe(end + footer.length);
+  file.set(MAGIC);
+  file.set(footer, end);
+  return file;
+}
+
+/** Reads whole column chunks straight into their file, with one request for each run of them that lies side by side. */
+async function fileOfChunks(source: ByteSource, template: Footer, group: RowGroup): Promise<Uint8Array> {
+  const runs: { start: number; end: number; target: number }[] = [];
+  let size = MAGIC.length;
+  const places = group.columns.map(rangeOf).map(({ start, end }) => {
+    let run = runs.at(-1);
+    if (!run || start < run.end || start - run.end > MAX_GAP_BYTES)
+      runs.push((run = { start, end: start, target: size }));
+    size += end - run.end;
+    run.end = end;
+    return { start: size - (end - start), end: size };
+  });
+  const file = blankFile(template, group, places);
+  const reads = runs.map(async ({ start, end, target }) => {
+    const room = file.subarray(target, target + end - start);
+    const bytes = await source.read({ start, end }, room);
+    if (bytes.length !== room.length) throw new Error('it was cut short');
+    if (bytes !== room) room.set(bytes);
+  });
+  await Promise.all(reads);
+  return file;
+}
+
+/** `pages` has some of each chunk. */
+function fileOfPages(template: Footer, group: RowGroup, pages: readonly Uint8Array[][]): Uint8Array {
+  let size = MAGIC.length;
+  const places = pages.map((own) => ({
+    start: size,
+    end: (size = own.reduce((sum, { length }) => sum + length, size)),
+  }));
+  const file = blankFile(template, group, places);
+  let position = MAGIC.length;
+  for (const page of pages.flat()) {
+    file.set(page, position);
+    position += page.length;
+  }
+  return file;
 }
 
 function checkChunk(chunk: ColumnChunk | undefined, column: Column, fileSize: number): void {
@@ -79,7 +105,6 @@ function excerptsOfBand(
   let previous = Promise.resolve<Uint8Array[][]>([]);
   return (offset, limit) => {
     const nextPages = (): Promise<Uint8Array[][]> => {
-      if (limit === rowCount) return readChunks(source, chunks);
       cursors ??= chunks.map((chunk, i) => new PageCursor(source, chunk, rowCount, leaves[i]!.isRepeated));
       return Promise.all(cursors.map((cursor) => cursor.pagesFor(offset, offset + limit)));
     };
@@ -88,8 +113,9 @@ function excerptsOfBand(
       rowCount: limit,
       arrowBytes: (arrowBytesOf(whole, leaves) * limit) / rowCount,
       async read() {
+        if (limit === rowCount) return { bytes: await fileOfChunks(source, template, group), offset, limit };
         previous = previous.then(nextPages);
-        return { bytes: assemble(template, group, await previous), offset, limit };
+        return { bytes: fileOfPages(template, group, await previous), offset, limit };
       },
     };
   };

@@ -117,6 +117,32 @@ describe('decoding', () => {
     expect(source.bytesRead).toBeLessThan(source.size / 8);
   });
 
+  test('gives any choice of columns, whether or not the source fills the room that it is offered', async () => {
+    // Between chosen columns there are gaps that are read across, and gaps that are not.
+    const sizes = { a: 1, b: 400, c: 2, d: 1, e: 400, f: 3 };
+    const rowOf = (names, i) =>
+      Object.fromEntries(names.map((name) => [name, `${name}${i}`.repeat(sizes[name])]));
+    const rowsOf = (names) => Array.from({ length: 20 }, (_, i) => rowOf(names, i));
+    const file = await encoded([batchFromRows(rowsOf(Object.keys(sizes)))], undefined, 'none');
+    const filling = {
+      ...sourceOf(file),
+      async read({ start, end }, room = new Uint8Array(end - start)) {
+        room.set(file.subarray(start, end));
+        return room;
+      },
+    };
+    const choice = fc.subarray(Object.keys(sizes), { minLength: 1 });
+    const property = fc.asyncProperty(
+      choice,
+      fc.constantFrom(sourceOf(file), filling),
+      async (columns, source) => {
+        const batches = await decoded(source, { columns });
+        expect(batches.flatMap((batch) => rowsFromBatch(batch))).toEqual(rowsOf(columns));
+      },
+    );
+    await fc.assert(property, { seed: 2, numRuns: 40 });
+  });
+
   test.each([new Utf8(), new LargeUtf8()])('takes %s only where each value is UTF-8', async (type) => {
     // Enough of these fill the dictionary, so that the rest are in plain pages.
     const unique = Array.from({ length: 1100 }, (_, i) => Buffer.from(String(i).padEnd(130)));
