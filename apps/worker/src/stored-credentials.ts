@@ -62,7 +62,7 @@ export async function storeCredential(store: ObjectStore, guid: string, url: str
   await stateStore(store, defaultApp).put('credentials', guid, await recordOf(guid, url));
 }
 
-/** Keeps a URL that came with a workflow's arguments, until they are replaced or pruned. Gives its new id. */
+/** Keeps a URL that came with a workflow's arguments, until they are pruned. Gives its new id. */
 export async function storeInlineCredential(store: ObjectStore, url: string): Promise<string> {
   const guid = randomUUID();
   await stateStore(store, defaultApp).put('credentials', guid, {

@@ -1,6 +1,5 @@
 import { stateStore, type State } from '@quarrykit/objectstore';
 import { defaultApp, readWorkflowArgs } from '@quarrykit/sql-extraction';
-import { changeWorkflowArgs } from '@quarrykit/sql-extraction/client';
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { namedCredential, storeCredential } from '../stored-credentials.js';
@@ -51,7 +50,7 @@ export const configRoutes: FastifyPluginCallbackZod<Service> = (app, service, do
       workflowRequest.parse(body),
       await readWorkflowArgs(service, id),
     );
-    return changeWorkflowArgs(service.client, service, id, () => state.merge('workflows', id, args));
+    return state.merge('workflows', id, args);
   }
 
   app.post(

@@ -32,10 +32,11 @@ async function start(service: Service, body: z.infer<typeof startRequest>): Prom
   const { workflow_id: workflowId, cron_schedule: cron, confirm_removals } = body;
   await checkTemporal(client);
   const stored = workflowId === undefined ? undefined : await readWorkflowArgs(service, workflowId);
-  const { credential_guid, ...rest } = { ...stored, ...(await argsOfCaller(service, body, stored)) };
+  const changedArgs = { ...(await argsOfCaller(service, body, stored)), confirm_removals };
+  const { credential_guid, ...rest } = { ...stored, ...changedArgs };
   if (credential_guid === undefined)
     throw refusal('Give credentials, a credential_guid, or the workflow_id of a config that has one.');
-  const options = { store, taskQueue, workflowId, args: { ...rest, credential_guid, confirm_removals } };
+  const options = { store, taskQueue, workflowId, args: { ...rest, credential_guid }, changedArgs };
   try {
     if (cron)
       return { workflow_id: (await scheduleExtraction(client, cron, options)).workflowId, run_id: '' };

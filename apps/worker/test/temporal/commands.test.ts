@@ -131,7 +131,6 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     const named = ['--workflow-id', 'nightly'];
     const { nextRunAt } = await summaryOf(url, ...named, '--schedule', '0 1 * * *');
     expect(nextRunAt).toMatch(/T01:00:00/);
-    const [replaced] = credentials();
     await extract(url, ...named, '--schedule', '0 2 * * *', '--include', '{"shop": ["sales"]}');
     expect((await extract(url, ...named)).stderr).toMatch(/nightly is a schedule with other arguments/);
     expect((await extract(url, ...named, '--schedule', 'at dusk')).stderr).toMatch(
@@ -139,7 +138,6 @@ describe.skipIf(!postgres || !temporal)('quarrykit worker and extract --temporal
     );
     expect((await extract(url, ...named, '--schedule', '0 3 * * *', '--confirm-removals')).code).toBe(1);
     expect((await quarrykit(['extract', url, '--store', store, ...named])).code).toBe(0);
-    expect(credentials()).toEqual([expect.not.stringContaining(replaced)]);
 
     const schedule = client.schedule.getHandle('nightly');
     await schedule.trigger();

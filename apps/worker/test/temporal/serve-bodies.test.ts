@@ -28,8 +28,6 @@ test('serve takes bodies as clients of the published API send them', async () =>
   });
   expect(data).toEqual({ credential_guid: expect.any(String), metadata: {} });
   expect(await post('config/w')).toMatchObject({ code: 200, data });
-  // Temporal is away, so it cannot say whether the replaced credential is in use.
-  expect(await post('config/w', { credentials })).toMatchObject({ code: 200 });
   expect((await post('auth', { ...credentials, extra: '{' })).details).toMatch(/extra.*not valid JSON/);
   expect(await post('file')).toMatchObject({ code: 404, success: false, error: 'ROUTE_NOT_FOUND' });
 });

@@ -181,23 +181,27 @@ describe.skipIf(!postgres || !temporal)('quarrykit serve', () => {
     await vi.waitUntil(() => lock.waiting() === 0, 10_000);
   });
 
-  test('deletes an inline credential that is replaced, unless a run or another workflow needs it', async () => {
-    const configure = async (id, body) => (await call(`config/${id}`, body)).data.credential_guid;
-    const isStored = async (id) => 'credential_guid' in (await call(`config/${id}?type=credentials`)).data;
-    const first = await configure('rotated', { credentials });
-    const lent = await configure('rotated', { credentials });
-    await configure('borrower', { credential_guid: lent });
-    await call('config/own?type=credentials', credentials);
-    await configure('rotated', { credential_guid: 'own' });
-    const inUse = await configure('rotated', { credentials });
-
+  test('of several starts at once, the one that is accepted runs with its own arguments', async () => {
     const lock = await blockFetch(postgres);
-    const { data } = await call('start', { workflow_id: 'rotated' });
-    await lock.reached();
-    await configure('rotated', { credentials });
+    const start = (id) => call('start', { workflow_id: 'raced', credentials, output_prefix: `caller-${id}` });
+    const answers = await Promise.all([0, 1, 2, 3].map(start));
     await lock.release();
-    expect((await ended(data)).status).toBe('COMPLETED');
-    expect(await Promise.all([first, lent, 'own', inUse].map(isStored))).toEqual([false, true, true, true]);
+    expect(answers.filter(({ success }) => success)).toHaveLength(1);
+    const winner = answers.findIndex(({ success }) => success);
+    expect(await ended(answers[winner].data)).toMatchObject({
+      status: 'COMPLETED',
+      summary: { output: expect.stringContaining(`caller-${winner}/`) },
+    });
+  });
+
+  test('a start does not undo a change of credentials that comes with it', async () => {
+    const configure = async (body) => (await call('config/rotated', body)).data.credential_guid;
+    await configure({ credentials });
+    const [{ data }, rotated] = await Promise.all([
+      call('start', { workflow_id: 'rotated' }),
+      configure({ credentials }),
+    ]);
+    expect([(await ended(data)).status, await configure({})]).toEqual(['COMPLETED', rotated]);
   });
 
   test("takes new credentials to be for the stored connection's connector", async () => {

@@ -13,7 +13,6 @@ import { manifestName, readManifest, type Manifest } from '../run/manifest.js';
 import { defaultApp } from '../run/stored-args.js';
 import { scopeOf, type Scope } from '../scope.js';
 import { notesOfLiveRun } from '../steps/notes.js';
-import { credentialsOf, spentCredentials } from '../temporal/inline-credentials.js';
 
 export interface PruneOptions {
   /** A store, a folder or an `s3://` URI. */
@@ -121,11 +120,23 @@ function choose(folders: readonly Folder[], { keep = 1, finishedBefore }: PruneO
   return new Set([...old, ...folders.filter(({ paths }) => paths.has(doomedName))]);
 }
 
-/** Deletes the arguments of these workflows, and the inline credentials that no other workflow names. */
+/**
+ * Deletes the arguments of these workflows, and the credentials that came inline with them and that no other workflow
+ * names. A credential that was stored for its own sake stays.
+ */
 async function forgetWorkflows(store: ObjectStore, app: string, ids: ReadonlySet<string>): Promise<void> {
   if (ids.size === 0) return;
   const state = stateStore(store, app);
-  await state.delete('credentials', await spentCredentials(state, await credentialsOf(state, ids), ids));
+  const reading = { concurrency: 8 };
+  const all = await state.list('workflows');
+  const named = await pMap(all, async (id) => (await state.get('workflows', id))?.credential_guid, reading);
+  const needed = new Set(named.filter((_, index) => !ids.has(all[index]!)));
+  const unneeded = (await state.list('credentials')).filter((id) => named.includes(id) && !needed.has(id));
+  const records = await pMap(unneeded, (id) => state.get('credentials', id), reading);
+  await state.delete(
+    'credentials',
+    unneeded.filter((_, index) => records[index]?.inline === true),
+  );
   await state.delete('workflows', [...ids]);
 }
 

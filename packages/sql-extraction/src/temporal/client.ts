@@ -1,4 +1,3 @@
-export { changeWorkflowArgs } from './change-args.js';
 export {
   defaultTaskQueue,
   workflowType,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, QuarrykitError, type ObjectStore } from '@quarrykit/objectstore';
+import { messageOf, QuarrykitError, stateStore, type ObjectStore } from '@quarrykit/objectstore';
 import {
   ScheduleAlreadyRunning,
   ScheduleOverlapPolicy,
@@ -8,15 +8,23 @@ import {
 } from '@temporalio/client';
 import type { RunIds } from '../run/contract.js';
 import { newRunIds } from '../run/extract.js';
-import { checkArgs, readWorkflowArgs, saveWorkflowArgs, type StoredArgs } from '../run/stored-args.js';
-import { changeWorkflowArgs } from './change-args.js';
+import {
+  checkArgs,
+  defaultApp,
+  readWorkflowArgs,
+  saveWorkflowArgs,
+  type StoredArgs,
+} from '../run/stored-args.js';
 import { unlessMissing } from './missing.js';
 import { defaultTaskQueue, workflowType, type WorkflowInput } from './protocol.js';
+import { claimStart } from './start-claim.js';
 
 export interface StartOptions extends Omit<WorkflowInput, 'workflow_id'> {
   /** The store that the workers use. The arguments reach them through it, and not through Temporal. */
   readonly store: ObjectStore;
   readonly args: StoredArgs;
+  /** Where `args` are the stored ones with these laid over them, only these are saved, so no other change is undone. */
+  readonly changedArgs?: Partial<StoredArgs>;
   /** Default: `quarrykit`. */
   readonly app?: string;
   /** Default: a new one. */
@@ -46,10 +54,10 @@ function launchOf(options: StartOptions): Launch {
   };
 }
 
-function saveArgs(client: Client, workflowId: string, options: StartOptions): Promise<void> {
-  return changeWorkflowArgs(client, options, workflowId, () =>
-    saveWorkflowArgs(options, workflowId, options.args),
-  );
+async function saveArgs(workflowId: string, options: StartOptions): Promise<void> {
+  const { store, app = defaultApp, args, changedArgs } = options;
+  if (changedArgs) await stateStore(store, app).merge('workflows', workflowId, changedArgs);
+  else await saveWorkflowArgs(options, workflowId, args);
 }
 
 /** A schedule's runs read the arguments that are stored under its id, so a single run may not change them. */
@@ -69,14 +77,16 @@ export async function startExtraction(client: Client, options: StartOptions): Pr
   const { workflowId } = launch;
   const busy = (): QuarrykitError =>
     new QuarrykitError('ALREADY_RUNNING', `Workflow ${workflowId} is still running; wait for it or stop it.`);
+  checkArgs(workflowId, options.args);
+  await using claim = await claimStart(options, workflowId);
+  if (!claim) throw busy();
   if (options.workflowId !== undefined) {
-    checkArgs(workflowId, options.args);
     // Asked first, because that run may not have read its own arguments yet.
     const last = await unlessMissing(client.workflow.getHandle(workflowId).describe());
     if (last?.status.name === 'RUNNING') throw busy();
     await protectSchedule(client, workflowId, options);
   }
-  await saveArgs(client, workflowId, options);
+  await saveArgs(workflowId, options);
   try {
     return { workflowId, runId: (await client.workflow.start(type, launch)).firstExecutionRunId };
   } catch (error) {
@@ -122,7 +132,7 @@ export async function scheduleExtraction(
     const problem = `The schedule "${cron}" could not be set: ${messageOf((cause as Error).cause ?? cause)}`;
     throw new QuarrykitError('SCHEDULE_FAILED', problem, { cause });
   }
-  await saveArgs(client, workflowId, options).catch(async (error: unknown) => {
+  await saveArgs(workflowId, options).catch(async (error: unknown) => {
     if (isNew) await schedule.delete();
     throw error;
   });
