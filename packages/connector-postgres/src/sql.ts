@@ -177,9 +177,19 @@ const commentedTables = `
   order by c.oid
   offset 0`;
 
+/**
+ * Domains that refuse a null, themselves or through a domain that they are built on. As an array they seem few to the
+ * planner, which then hashes them.
+ */
+const requiredTypes = `
+  with recursive required as (
+    select oid from pg_type where typnotnull
+    union select t.oid from pg_type t join required on required.oid = t.typbasetype)
+  select unnest(array(select oid from required))`;
+
 const marksOfColumn = `
   case when attisdropped then ${marks.slot} else
-    case when attnotnull or atttypid in (select oid from pg_type where typnotnull)
+    case when attnotnull or atttypid in (${requiredTypes})
       then ${marks.slot + marks.live} else ${marks.slot + marks.live + marks.nullable} end
     + case when attidentity <> '' then ${marks.identity}
            when attgenerated <> '' then ${marks.generated}

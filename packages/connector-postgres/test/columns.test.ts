@@ -75,3 +75,15 @@ test.skipIf(!server)("a time in a default is printed in UTC, whatever the databa
     `'2020-07-01 10:00:00+00'::timestamp with time zone`,
   );
 });
+
+test.skipIf(!server)('a column is not nullable when a domain below its own is not', async () => {
+  server.sql('postgres', 'create database domains');
+  server.sql(
+    'domains',
+    `create domain loose as int; create domain firm as loose not null; create domain derived as firm;
+     create table t (loose loose, firm firm, derived derived, list firm[])`,
+  );
+  const { at } = await extractCatalog({ connector: postgres, url: server.url('domains') });
+  const isNullable = (name) => at(`domains/public/t/${name}`).attributes.isNullable;
+  expect(['loose', 'firm', 'derived', 'list'].map(isNullable)).toEqual([true, false, false, true]);
+});
