@@ -88,9 +88,19 @@ function gather(from: DataView, spans: Int32Array, first: number, step: number, 
   return out.contents().subarray(0, -1);
 }
 
+/** One at a time, so that each is collected young. */
+function* columnTexts(bytes: Buffer, labels: readonly ByteRange[], spans: Int32Array): Generator<string> {
+  const [view, scratch] = [viewOf(bytes), new JsonBuffer()];
+  for (const [c, { start, end }] of labels.entries()) {
+    const key = textOf(bytes.subarray(start + 1, end), '', 1);
+    const values = textOf(gather(view, spans, 2 * c, 2 * labels.length, scratch), '', 1);
+    yield `{${key}[${values}]}`;
+  }
+}
+
 export interface Transposed {
   /** For each key, such as `a`, the text `{"a":[1,2,3]}` of its values. */
-  readonly texts: readonly string[];
+  readonly texts: Iterable<string>;
   readonly rowCount: number;
 }
 
@@ -99,10 +109,5 @@ export function transpose(bytes: Buffer): Transposed | undefined {
   const labels = labelsOf(bytes);
   const spans = labels.length > 0 && findValues(bytes, labels);
   if (!spans) return undefined;
-  const [view, scratch, step] = [viewOf(bytes), new JsonBuffer(), 2 * labels.length];
-  const texts = labels.map(({ start, end }, c) => {
-    const key = textOf(bytes.subarray(start + 1, end), '', 1);
-    return `{${key}[${textOf(gather(view, spans, 2 * c, step, scratch), '', 1)}]}`;
-  });
-  return { texts, rowCount: spans.length / step };
+  return { texts: columnTexts(bytes, labels, spans), rowCount: spans.length / (2 * labels.length) };
 }
