@@ -1,4 +1,5 @@
-import type { RawRow } from '@quarrykit/sql-extraction';
+import { batchFromColumns } from '@quarrykit/io-core';
+import { Bool, Int32, Utf8, type DataType, type RecordBatch } from 'apache-arrow';
 import { listRelations, pagesOf, statementsOf } from './relations.js';
 import type { SqliteSession } from './session.js';
 import * as sql from './sql.js';
@@ -24,7 +25,22 @@ export async function columnsInStatement(statement: string | undefined, fault: s
   return (await import('./statements.js')).viewColumns(statement) ?? [];
 }
 
-export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'column'>[]> {
+const [text, flag] = [new Utf8(), new Bool()];
+
+function batchOf(
+  found: readonly Column[],
+  fields: Record<string, [type: DataType, valueOf: (column: Column) => unknown]>,
+): RecordBatch {
+  const entries = Object.entries(fields);
+  const values = new Map(entries.map(([name, [, valueOf]]) => [name, found.map(valueOf)]));
+  return batchFromColumns(
+    values,
+    found.length,
+    Object.fromEntries(entries.map(([name, [type]]) => [name, type])),
+  );
+}
+
+export async function* columns(session: SqliteSession): AsyncGenerator<RecordBatch> {
   for await (const { relations, rows, faults } of pagesOf<Column>(
     session,
     sql.columns,
@@ -41,21 +57,18 @@ export async function* columns(session: SqliteSession): AsyncGenerator<RawRow<'c
       expressions.set(id, (await import('./statements.js')).tableDetails(generatedBy)?.expressions);
     }
 
-    yield found.map((column) => {
-      const { id, name, type = '' } = column;
-      return {
-        table_catalog: session.fileName,
-        table_schema: 'main',
-        table_name: relations.get(id)!.name,
-        column_name: name,
-        ordinal_position: column.position,
-        data_type: type || null,
-        is_nullable: !column.isRequired && !column.isRowId,
-        column_default: column.default ?? null,
-        is_auto_increment: Boolean(column.isRowId),
-        is_generated: Boolean(column.generatedBy),
-        generation_expression: expressions.get(id)?.get(name) ?? null,
-      };
+    yield batchOf(found, {
+      table_catalog: [text, () => session.fileName],
+      table_schema: [text, () => 'main'],
+      table_name: [text, ({ id }) => relations.get(id)!.name],
+      column_name: [text, ({ name }) => name],
+      ordinal_position: [new Int32(), ({ position }) => position],
+      data_type: [text, ({ type }) => (type === '' ? null : type)],
+      is_nullable: [flag, ({ isRequired, isRowId }) => !isRequired && !isRowId],
+      column_default: [text, (column) => column.default],
+      is_auto_increment: [flag, ({ isRowId }) => Boolean(isRowId)],
+      is_generated: [flag, ({ generatedBy }) => Boolean(generatedBy)],
+      generation_expression: [text, ({ id, name }) => expressions.get(id)?.get(name)],
     });
   }
 }
