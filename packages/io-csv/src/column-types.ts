@@ -1,4 +1,4 @@
-import { valueType } from '@quarrykit/io-core';
+import { isBytes, isText as isPlainText, valueType } from '@quarrykit/io-core';
 import { type DataType, Type } from 'apache-arrow';
 
 const isOneOf =
@@ -6,8 +6,8 @@ const isOneOf =
   (type: DataType): boolean =>
     ids.includes(valueType(type).typeId);
 
-export const isText = isOneOf(Type.Utf8, Type.LargeUtf8, Type.Utf8View);
-export const isBinary = isOneOf(Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary);
+export const isText = (type: DataType): boolean => isPlainText(valueType(type));
+export const isBinary = (type: DataType): boolean => isBytes(valueType(type));
 export const isNumeric = isOneOf(Type.Int, Type.Float, Type.Decimal, Type.Duration);
 const isOtherScalar = isOneOf(Type.Null, Type.Bool, Type.Date, Type.Time, Type.Timestamp);
 

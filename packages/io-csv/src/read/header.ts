@@ -1,5 +1,5 @@
 /** Finds the header among a file's first rows, and refuses a file in which more than one row could be it. */
-import { declaredTypes } from '@quarrykit/io-core';
+import { declaredTypes, MAX_COLUMNS } from '@quarrykit/io-core';
 import { holdsText } from '../column-types.js';
 import { unescapeFormula } from '../formulas.js';
 import { invalidCsv, type Settings } from '../options.js';
@@ -21,7 +21,6 @@ export interface SampleRow {
 
 type Rows = readonly SampleRow[];
 
-const MAX_COLUMNS = 10_000;
 /** The most rows of a title that is as wide as a table of text. */
 const TITLE_ROWS = 5;
 const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:$|[ T])|^\d\d?:\d\d/;

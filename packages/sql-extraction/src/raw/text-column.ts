@@ -1,3 +1,4 @@
+import { bufferOf } from '@quarrykit/io-core';
 import type { Data, RecordBatch, Utf8 } from 'apache-arrow';
 
 /** A batch's text column as bytes, for loops over a million rows that cannot afford a string for each. */
@@ -17,7 +18,7 @@ export class TextColumn {
     this.#nullCount = data.nullCount;
     this.#validity = data.nullBitmap;
     this.#firstBit = data.offset;
-    this.bytes = Buffer.from(values.buffer, values.byteOffset, values.length);
+    this.bytes = bufferOf(values);
     this.offsets = valueOffsets;
   }
 
