@@ -13,6 +13,7 @@ import {
   type Data,
   type DataType,
 } from 'apache-arrow';
+import { decodeUtf8, type Decode } from './encodings.js';
 
 /** How a value arrives: PostgreSQL's binary forms of these types. */
 export type WireType = 'text' | 'bool' | 'int2' | 'int4' | 'float8';
@@ -20,6 +21,8 @@ export type WireType = 'text' | 'bool' | 'int2' | 'int4' | 'float8';
 export interface WireColumn {
   readonly name: string;
   readonly type: WireType;
+  /** For text that is not sent as UTF-8. */
+  readonly decode?: Decode;
 }
 
 const arrowTypes: Record<WireType, DataType> = {
@@ -97,33 +100,32 @@ function gather(bytes: Buffer, { cursors, offsets }: Fields): Buffer {
   return data;
 }
 
-function readText(bytes: Buffer, fields: Fields): Buffer {
+function readText(bytes: Buffer, fields: Fields, decode?: Decode): Buffer {
   const data = gather(bytes, fields);
   const { cursors, offsets } = fields;
   const startsMidCharacter = (offset: number): boolean => (data[offset]! & 0xc0) === 0x80;
-  if (isAscii(data) || (isUtf8(data) && !offsets.some(startsMidCharacter))) return data;
+  if (isAscii(data) || (!decode && isUtf8(data) && !offsets.some(startsMidCharacter))) return data;
 
-  // A SQL_ASCII database holds whatever bytes it was given. Those that are not UTF-8 become U+FFFD.
   const values = Array.from(cursors, (_, row) =>
-    Buffer.from(data.toString('utf8', offsets[row], offsets[row + 1])),
+    Buffer.from((decode ?? decodeUtf8)(data.subarray(offsets[row], offsets[row + 1]))),
   );
   values.forEach((value, row) => (offsets[row + 1] = offsets[row]! + value.length));
   return Buffer.concat(values);
 }
 
 /** Reads the next field of every row, and moves each row's cursor past it. */
-function readColumn(bytes: Buffer, view: DataView, cursors: Int32Array, wireType: WireType): Data {
+function readColumn(bytes: Buffer, view: DataView, cursors: Int32Array, { type, decode }: WireColumn): Data {
   const { length } = cursors;
   const fields = { cursors, offsets: new Int32Array(length + 1) };
   const nullBitmap = new Uint8Array((length + 7) >> 3);
   const nullCount = advance(view, fields, nullBitmap);
   const data =
-    wireType === 'text'
-      ? readText(bytes, fields)
-      : wireType === 'bool'
+    type === 'text'
+      ? readText(bytes, fields, decode)
+      : type === 'bool'
         ? readFlags(view, fields)
-        : readNumbers(view, fields, new (wireType === 'float8' ? Float64Array : Int32Array)(length));
-  const shape = { type: arrowTypes[wireType], length, nullBitmap, nullCount };
+        : readNumbers(view, fields, new (type === 'float8' ? Float64Array : Int32Array)(length));
+  const shape = { type: arrowTypes[type], length, nullBitmap, nullCount };
   return makeData({ ...shape, data, valueOffsets: fields.offsets } as Parameters<typeof makeData>[0]);
 }
 
@@ -147,7 +149,7 @@ export async function* decodeBinaryCopy(
     // A row longer than a block is not looked at again until there is twice as much of it.
     limit = Math.max(blockSize, 2 * size);
     if (cursors.length === 0) return;
-    const children = columns.map(({ type }) => readColumn(bytes, view, cursors, type));
+    const children = columns.map((column) => readColumn(bytes, view, cursors, column));
     yield new RecordBatch(schema, makeData({ type: new Struct(fields), length: cursors.length, children }));
   }
 

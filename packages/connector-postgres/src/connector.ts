@@ -8,14 +8,12 @@ import {
   type Session,
 } from '@quarrykit/sql-extraction';
 import { parsePostgresUrl } from './client-config.js';
-import { canPrintAhead, type Definitions } from './definitions.js';
+import { hasPlpgsql, type Definitions } from './definitions.js';
 import { unpackColumns } from './packed-columns.js';
 import * as sql from './sql.js';
 
 /** A pooler can lead one database's name to another. The one that was asked for would then seem to be empty. */
-async function requireDatabase(session: Session, database: string): Promise<void> {
-  const [row] = await rowsOf<{ name: Buffer | string }>(session.query(sql.databaseName, []));
-  const reached = row!.name.toString();
+function requireDatabase(database: string, reached: string): void {
   if (reached === database) return;
   throw new QuarrykitError(
     'WRONG_DATABASE',
@@ -29,13 +27,15 @@ function inScope(
   definitions?: Definitions,
 ): (session: Session, scope: QueryScope) => AsyncGenerator<RowGroup> {
   return async function* (session, { database, hasSchema }) {
-    if (database !== undefined) await requireDatabase(session, database);
-    const schemas = await rowsOf<{ id: string; name: string }>(session.query(sql.schemaIds, []));
+    const schemas = await rowsOf<Record<'catalog_name' | 'id' | 'name', string>>(
+      session.query(sql.schemaIds),
+    );
+    if (database !== undefined) requireDatabase(database, schemas[0]!.catalog_name);
     const skipped = schemas.filter(({ name }) => !hasSchema(name)).map(({ id }) => id);
     await rowsOf(
       session.query('select set_config($1, $2, true)', [sql.skippedSchemas, `{${skipped.join()}}`]),
     );
-    if (definitions && (await rowsOf(session.query(canPrintAhead, []))).length > 0)
+    if (definitions && (await rowsOf(session.query(hasPlpgsql, []))).length > 0)
       await rowsOf(session.query(definitions.printAhead, []));
     yield* streamOf(session.query(text));
   };

@@ -2,11 +2,11 @@
 // of views would fill the server's lock table and hold up its migrations, and one dropped meanwhile would fail all.
 // So each is printed ahead, in a subtransaction that is rolled back, and kept in a setting for the query to read.
 
-export const canPrintAhead = `
+export const hasPlpgsql = `
   select lanname from pg_language where lanname = 'plpgsql' and has_language_privilege(oid, 'usage')`;
 
 export interface Definitions {
-  /** A statement to run before the query, where `canPrintAhead` gives a row. */
+  /** A statement to run before the query, where `hasPlpgsql` gives a row. */
   readonly printAhead: string;
   /** An expression for the definition of the object with this id. One that was not printed ahead is printed now. */
   readonly of: (id: string) => string;

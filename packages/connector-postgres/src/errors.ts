@@ -31,8 +31,18 @@ export function connectError(cause: unknown, server: string, database: string): 
   });
 }
 
-export function queryError(cause: unknown, database: string): QuarrykitError {
-  return new QuarrykitError('QUERY_FAILED', `A query on "${database}" failed: ${messageOf(cause)}.`, {
+export const isLockTimeout = (error: unknown): boolean => stateOf(error) === '55P03';
+
+function adviceFor(cause: unknown, locks: readonly string[]): string {
+  if (stateOf(cause) === '22P05') return ' To read such text, the role needs USAGE on the language plpgsql.';
+  if (locks.length === 0) return '';
+  const more = locks.length > 5 ? ` and ${locks.length - 5} more` : '';
+  return ` Locked exclusively: ${locks.slice(0, 5).join(', ')}${more}. Run again when that work has ended.`;
+}
+
+export function queryError(cause: unknown, database: string, locks: readonly string[]): QuarrykitError {
+  const message = `A query on "${database}" failed: ${messageOf(cause)}.${adviceFor(cause, locks)}`;
+  return new QuarrykitError('QUERY_FAILED', message, {
     cause,
     retryable:
       isRetryable(cause) || (stateOf(cause) === undefined && messageOf(cause).includes('not queryable')),

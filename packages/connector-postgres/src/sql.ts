@@ -53,9 +53,11 @@ export const routineDefinitions = definitions(
 
 export const version = `select current_setting('server_version') as version`;
 
-export const databaseName = `select ${thisDatabase} as name`;
-
-export const schemaIds = `select n.oid::text as id, n.nspname as name from pg_namespace n where ${userSchema}`;
+/** With pg_catalog, so that there is always a row. */
+export const schemaIds = `
+  select ${thisDatabase} as catalog_name, n.oid::text as id, n.nspname as name
+  from pg_namespace n
+  where ${userSchema} or n.nspname = 'pg_catalog'`;
 
 export const databases = `
   select ${unconverted('datname')} as database_name,

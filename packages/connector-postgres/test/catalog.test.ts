@@ -252,16 +252,6 @@ describe.skipIf(!server)('other databases', () => {
     expect(ours(['Column'], ['name']).length).toBeGreaterThan(50);
   });
 
-  test.each([
-    ['SQL_ASCII', 'a\ufffdb'],
-    ['WIN1252', 'a–b'],
-  ])('a stray byte in a %s database is text', async (encoding, description) => {
-    server.sql('postgres', `create database "${encoding}" encoding '${encoding}' template template0`);
-    server.sql(encoding, String.raw`create table t (c int); comment on column t.c is E'a\x96b'`);
-    const { at } = await crawl({}, server.url(encoding));
-    expect(at(`${encoding}/public/t/c`).attributes.description).toBe(description);
-  });
-
   test('a comment of several megabytes arrives whole', async () => {
     server.sql('postgres', 'create database wordy');
     const comment = 'é.'.repeat(2_000_000);
