@@ -29,6 +29,8 @@ const NO_VALUE =
   /^(?:|[-–—.?*]+|#?n[./]?[ad]\.?|#[A-Z/0]+[!?]|null|none|nan|unknown|missing|absent|pending|tb[acd]|error)$/i;
 /** Such as `<0.1`, `$5` or `12 kg`, but not `1/s`. */
 const AMOUNT = /^[<>≤≥~\p{Sc}+-]* ?\d[\d.,]*(?![\d.,/])/u;
+/** An e-mail address, a URL or a UUID: text that is a value, and hardly a name. */
+const ADDRESS = /^(?:[\w.+'-]+@[\w-]+\.[\w.-]+|https?:\/\/\S+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
 export const UNIT =
   /^(?:\[.+\]|\(.+\)|[%°$€£].*|[kmcµμun]?(?:[gmlsVAWJ]|L|Hz|Pa|mol)(?:\/\S+)?|min|h|EUR|USD|GBP|units?)$/;
 
@@ -93,11 +95,25 @@ function belowTitle(rows: Rows, file: string): number {
   // A header may leave columns unnamed. A row that is too long is reported when it is read.
   const isAllWords = candidate.values.slice(0, candidate.extent).every(isWord);
   if (!isTable || (isPadded ? !isAllWords : filledIn(first) > 1)) return 0;
-  throw invalidCsv(
+  throw titleOrHeader(first, candidate, file, isPadded ? '' : ', with a delimiter that the file lacks');
+}
+
+function titleOrHeader(row: SampleRow, next: SampleRow, file: string, proviso = ''): Error {
+  return invalidCsv(
     file,
-    first.line,
-    `${shown(first)} may be a title, or the header. Set the option headerLine to ${candidate.line} for a title, or else to ${first.line}${isPadded ? '' : ', with a delimiter that the file lacks'}.`,
+    row.line,
+    `${shown(row)} may be a title, or the header. Set the option headerLine to ${next.line} for a title, or else to ${row.line}${proviso}.`,
   );
+}
+
+/** One name for several columns of text is as likely a padded title, however sparse the rows below. */
+function refuseLoneName(header: SampleRow, body: Rows, file: string): void {
+  const { values, extent } = header;
+  // As pandas writes a series, beside its unnamed index.
+  const isSeriesName = values.length === 2 && extent === 2;
+  if (filledIn(header) > 1 || isSeriesName || typedColumns(body).length > 0) return;
+  const fuller = body.slice(0, TITLE_ROWS).find((row) => filledIn(row) > 1 && row.extent <= values.length);
+  if (fuller) throw titleOrHeader(header, fuller, file);
 }
 
 /** Years, and 0, 1, 2 or other even steps, are usual as names. */
@@ -111,15 +127,22 @@ function isSeries(values: readonly string[]): boolean {
   );
 }
 
-function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
+function hasNumbersLikeData(header: SampleRow, body: Rows): boolean {
   const typed = typedColumns(body);
   const isLikeData = (c: number): boolean =>
     body.some((row) => kindOf(row.values[c]) === kindOf(header.values[c]) && kindOf(row.values[c]));
-  if (typed.length === 0 || !typed.every(isLikeData)) return;
+  if (typed.length === 0 || !typed.every(isLikeData)) return false;
   const values = typed.map((c) => header.values[c]!);
   // Above columns that all hold numbers, 1, 2, 3 is as likely the first row.
   const isLabelled = typed.length < header.extent && typed[0] !== 0;
-  if (isSeries(values) && (isLabelled || values[0] === '0' || values[0]!.length === 4)) return;
+  return !(isSeries(values) && (isLabelled || values[0] === '0' || values[0]!.length === 4));
+}
+
+function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
+  const hasAddress = header.values.some(
+    (value, c) => ADDRESS.test(value) && body.some((row) => ADDRESS.test(row.values[c] ?? '')),
+  );
+  if (!hasAddress && !hasNumbersLikeData(header, body)) return;
   throw invalidCsv(
     file,
     header.line,
@@ -179,6 +202,7 @@ export function findHeader(rows: Rows, file: string, settings: Settings): Sample
   const body = rows.slice(at + 1 + (skipRows ?? 0));
   refuseDataAsHeader(rows[at]!, body, file);
   if (skipRows === undefined) refuseSecondHeader(rows[at]!, body, file);
+  refuseLoneName(rows[at]!, body, file);
   return rows[at];
 }
 
