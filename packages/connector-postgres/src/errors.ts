@@ -17,8 +17,12 @@ export function connectError(cause: unknown, server: string, database: string): 
   if (isQuarrykitError(cause)) return cause;
   const state = stateOf(cause) ?? '';
   const reason = messageOf(cause);
-  // Missing, closed to connections, not granted to the role, or not open to it in pg_hba.conf.
-  if (['3D000', '55000', '42501'].includes(state) || (state === '28000' && reason.includes('pg_hba.conf'))) {
+  // Missing, closed to connections, not granted to the role, not open to it in pg_hba.conf, or not to be had as UTF-8.
+  if (
+    ['3D000', '55000', '42501'].includes(state) ||
+    (state === '0A000' && reason.includes('MULE_INTERNAL')) ||
+    (state === '28000' && reason.includes('pg_hba.conf'))
+  ) {
     return new QuarrykitError('DATABASE_REFUSED', `${server} would not open "${database}": ${reason}.`, {
       cause,
     });

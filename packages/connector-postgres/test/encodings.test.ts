@@ -65,6 +65,14 @@ describe.skipIf(!server)('text with no UTF-8 equivalent', () => {
     expect(paths('Column')).toEqual(['twins/s<E9>/t<E8>/c<E8>', 'twins/s<E9>/t<E8>/c<E9>']);
   });
 
+  test('in MULE_INTERNAL, which has no conversion at all, costs only its database', async () => {
+    server.sql('postgres', `create database mule encoding 'MULE_INTERNAL' template template0`);
+    const metadata = { 'include-filter': { mule: [], postgres: [] } };
+    const { summary, paths } = await extractCatalog({ connector: postgres, url: server.url(), metadata });
+    expect(paths('Database')).toEqual(['postgres']);
+    expect(summary.warnings).toEqual([expect.stringMatching(/mule was not extracted.*MULE_INTERNAL/)]);
+  });
+
   test('needs PL/pgSQL, which other text does not', async () => {
     const url = database('bare', 'WIN1252', 'drop extension plpgsql; create table "\x80" ()');
     expect((await extractCatalog({ connector: postgres, url })).paths('Table')).toEqual(['bare/public/€']);
