@@ -1,3 +1,4 @@
+import { open } from 'node:fs/promises';
 import {
   type CallOptions,
   getBytes,
@@ -24,18 +25,37 @@ async function fill(room: Uint8Array, chunks: AsyncIterable<Uint8Array>): Promis
   return size === room.length ? room : room.subarray(0, size);
 }
 
+/**
+ * Fills `room` straight from a local file, and says whether that is still the version asked for. A store's chunks
+ * would be garbage once copied, and every 40 MB or so of those make V8 collect the whole heap.
+ */
+async function filledFromFile(
+  store: ObjectStore,
+  { key, etag }: ObjectInfo,
+  start: number,
+  room: Uint8Array,
+): Promise<boolean> {
+  // The store explains whatever keeps the file from being read.
+  const file = store.localPath && (await open(store.localPath(key)).catch(() => undefined));
+  if (!file) return false;
+  const { bytesRead } = await file.read(room, 0, room.length, start).finally(() => file.close());
+  return bytesRead === room.length && (await store.head(key))?.etag === etag;
+}
+
 /** One version of an object. If it is replaced, reading fails rather than mixing the two. */
 export function storeSource(
   store: ObjectStore,
-  { key, size, etag }: ObjectInfo,
-  { signal, name = store.locate(key) }: CallOptions & { readonly name?: string } = {},
+  info: ObjectInfo,
+  { signal, name = store.locate(info.key) }: CallOptions & { readonly name?: string } = {},
 ): ByteSource {
+  const { key, size, etag } = info;
   return {
     name,
     size,
     async read(range, room) {
       if (range.start >= Math.min(range.end, size)) return new Uint8Array();
       try {
+        if (room && (await filledFromFile(store, info, range.start, room))) return room;
         const options = { range, ifMatch: etag, signal };
         return await (room ? fill(room, store.get(key, options)) : getBytes(store, key, options));
       } catch (error) {

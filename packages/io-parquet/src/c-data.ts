@@ -47,12 +47,19 @@ function checkUtf8({ offsets, values }: RawArray, offsetBytes: number): void {
   if (!isValid) throw new Error('it has text that is not UTF-8');
 }
 
+/** `slice` would first fill the copy with zeros. */
+function copyOf(bytes: Uint8Array): Uint8Array {
+  const copy = new Uint8Array(Buffer.allocUnsafeSlow(bytes.length).buffer);
+  copy.set(bytes);
+  return copy;
+}
+
 export function copyArray(memory: DataView, address: number, shape: Shape): RawArray {
   const count = (field: number): number => Number(memory.getBigInt64(address + field, true));
   const pointer = (at: number): number => memory.getUint32(at, true);
   const item = (list: number, index: number): number => pointer(pointer(address + list) + 4 * index);
   const copy = (index: number, bytes: number): Uint8Array =>
-    new Uint8Array(memory.buffer, bytes > 0 ? item(ArrowArray.buffers, index) : 0, Math.ceil(bytes)).slice();
+    copyOf(new Uint8Array(memory.buffer, bytes > 0 ? item(ArrowArray.buffers, index) : 0, Math.ceil(bytes)));
 
   const { offsetBytes, valueBits, dictionary } = shape;
   const [offset, length, nullCount] = [

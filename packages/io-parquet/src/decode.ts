@@ -2,12 +2,15 @@ import type { ByteSource, DecodeOptions, FileDescription } from '@quarrykit/io-c
 import { messageOf, QuarrykitError, type ByteRange } from '@quarrykit/objectstore';
 import { Schema, type RecordBatch } from 'apache-arrow';
 import { columnsOf, readSchema, type Column } from './file-schema.js';
-import { readFooter, type Footer } from './footer.js';
+import { readFooter, rowCountOf, type Footer } from './footer.js';
 import { withExactInt96 } from './int96.js';
 import { readBatches } from './read-batches.js';
 import { repaired } from './repairs.js';
 import { boundsOf } from './statistics.js';
 import { withDictionaries } from './text-forms.js';
+
+/** Row groups with fewer rows gain more from being decoded together, which dictionaries rule out. */
+const MIN_DICTIONARY_ROWS = 8192;
 
 /** Marks a failure to fetch bytes, which says nothing about the file and is passed on as it was. */
 class SourceFailure extends Error {}
@@ -26,12 +29,19 @@ function explained(source: ByteSource, cause: unknown): unknown {
   return new QuarrykitError('INVALID_FILE', `Cannot read ${source.name} as Parquet: ${reason}.`, { cause });
 }
 
+/** The footer behind each description. A reader may describe thousands of files first, so it is not kept alive. */
+const footers = new WeakMap<Schema, WeakRef<Footer>>();
+
+async function repairedFooter(source: ByteSource): Promise<Footer> {
+  const { footer, start } = await readFooter(source);
+  return repaired(footer, start);
+}
+
 async function open(
   source: ByteSource,
   { columns: names, described }: Pick<DecodeOptions, 'columns' | 'described'> = {},
 ): Promise<{ footer: Footer; columns: Column[]; schema: Schema }> {
-  const found = await readFooter(source);
-  const footer = repaired(found.footer, found.start);
+  const footer = (described && footers.get(described)?.deref()) ?? (await repairedFooter(source));
   const file = described
     ? { columns: columnsOf(footer, described.fields), metadata: described.metadata }
     : readSchema(footer);
@@ -51,8 +61,9 @@ async function open(
 export async function describe(source: ByteSource): Promise<FileDescription> {
   try {
     const { footer, schema } = await open(marked(source));
+    footers.set(schema, new WeakRef(footer));
     // Some writers leave the footer's own count at zero.
-    return { schema, rowCount: footer.rowGroups.reduce((sum, group) => sum + Number(group.rowCount), 0) };
+    return { schema, rowCount: rowCountOf(footer.rowGroups) };
   } catch (error) {
     throw explained(source, error);
   }
@@ -70,15 +81,16 @@ export async function* decode(source: ByteSource, options: DecodeOptions): Async
         true,
     );
     // Each batch has its own copy of a dictionary, so there the batches are as long as they can be.
-    const batches = preferDictionaries
-      ? readBatches(
-          bytes,
-          footer,
-          columns.map((column) => withDictionaries(column, groups)),
-          groups,
-          Infinity,
-        )
-      : readBatches(bytes, footer, columns, groups, batchSize);
+    const batches =
+      preferDictionaries && rowCountOf(groups) >= MIN_DICTIONARY_ROWS * groups.length
+        ? readBatches(
+            bytes,
+            footer,
+            columns.map((column) => withDictionaries(column, groups)),
+            groups,
+            Infinity,
+          )
+        : readBatches(bytes, footer, columns, groups, batchSize);
     for await (const batch of batches) {
       signal?.throwIfAborted();
       yield batch;

@@ -5,6 +5,7 @@ import {
   RecordBatchStreamWriter,
   Schema,
   Timestamp,
+  Type,
 } from 'apache-arrow';
 import { withExtension } from './annotations.js';
 import { decodeSchema } from './codec.js';
@@ -31,16 +32,12 @@ export interface Column {
 /** Under this key, Arrow writers record what Parquet's types cannot say, such as a time zone. */
 export const ARROW_SCHEMA = 'ARROW:schema';
 
+/** The converted type of text. */
+const UTF8 = 0;
+
 function arrowSchemaOf(footer: Footer): Schema {
-  // The Thrift writer cannot give an empty list its type, so a row group without rows stands for none.
-  const place = { dataPageOffset: 4n, compressedSize: 0n, uncompressedSize: 0n, valueCount: 0n };
-  const columns = footer.schema.filter(isLeaf).map(({ type, name }) => ({
-    fileOffset: 0n,
-    metadata: { type: type!, encodings: [0], path: [name], codec: 0, ...place },
-  }));
-  if (columns.length === 0) return new Schema([]);
-  const rowGroups = [{ columns, rowCount: 0n, uncompressedSize: 0n }];
-  const file = Buffer.concat([MAGIC, serializeFooter({ ...footer, rowGroups, columnOrders: undefined })]);
+  if (!footer.schema.some(isLeaf)) return new Schema([]);
+  const file = Buffer.concat([MAGIC, serializeFooter({ ...footer, rowGroups: [], columnOrders: undefined })]);
   return RecordBatchReader.from(decodeSchema(file)).open().schema;
 }
 
@@ -117,11 +114,21 @@ export function readSchema(footer: Footer): { columns: Column[]; metadata: Map<s
   return { columns, metadata };
 }
 
-/** The footer of a file with only these columns and no rows, which asks the decoder for their Arrow types. */
-export function footerFor(footer: Footer, columns: readonly Column[]): Footer {
+/** Whether the decoder gives a column its Arrow type without being asked. */
+function isSelfEvident({ field: { type }, elements: [element] }: Column): boolean {
+  if (DataType.isUtf8(type)) return element!.convertedType === UTF8;
+  return [Type.Int, Type.Float, Type.Bool, Type.Binary].includes(type.typeId);
+}
+
+function recordOf(columns: readonly Column[]): Footer['keyValues'] {
   const writer = new RecordBatchStreamWriter();
   writer.reset(undefined, new Schema(columns.map(({ field }) => field)));
   const recorded = Buffer.from(writer.finish().toUint8Array(true)).toString('base64');
+  return [{ key: Buffer.from(ARROW_SCHEMA), value: Buffer.from(recorded) }];
+}
+
+/** The footer of a file with only these columns and no rows, which asks the decoder for their Arrow types. */
+export function footerFor(footer: Footer, columns: readonly Column[]): Footer {
   return {
     version: footer.version,
     schema: [
@@ -130,7 +137,7 @@ export function footerFor(footer: Footer, columns: readonly Column[]): Footer {
     ],
     rowCount: 0n,
     rowGroups: [],
-    keyValues: [{ key: Buffer.from(ARROW_SCHEMA), value: Buffer.from(recorded) }],
+    keyValues: columns.every(isSelfEvident) ? undefined : recordOf(columns),
     createdBy: footer.createdBy,
   };
 }

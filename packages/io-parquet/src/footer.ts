@@ -3,7 +3,14 @@
  * Pointers to page indexes and Bloom filters are left out, since they would not survive moving a row group.
  */
 import type { ByteSource } from '@quarrykit/io-core';
-import { integerType, readStruct, writeStruct, type Layout, type RawStruct } from './thrift.js';
+import {
+  integerType,
+  readStruct,
+  withEmptyList,
+  writeStruct,
+  type Layout,
+  type RawStruct,
+} from './thrift.js';
 
 export const PhysicalType = { boolean: 0, int32: 1, int64: 2, int96: 3, bytes: 6, fixedBytes: 7 } as const;
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
@@ -92,11 +99,12 @@ const columnMetadata: Layout = {
   sizes: [16, { unencodedBytes: 1 }],
 };
 const columnChunk: Layout = { filePath: 1, fileOffset: 2, metadata: [3, columnMetadata], encryption: 8 };
+const ROW_GROUPS = 4;
 const layout: Layout = {
   version: 1,
   schema: [2, element],
   rowCount: 3,
-  rowGroups: [4, { columns: [1, columnChunk], uncompressedSize: 2, rowCount: 3 }],
+  rowGroups: [ROW_GROUPS, { columns: [1, columnChunk], uncompressedSize: 2, rowCount: 3 }],
   keyValues: [5, { key: 1, value: 2 }],
   createdBy: 6,
   columnOrders: 7,
@@ -150,7 +158,8 @@ function writable(element: SchemaElement): SchemaElement {
 
 /** All that follows a file's last row group. */
 export function serializeFooter(footer: Footer): Uint8Array {
-  const struct = writeStruct({ ...footer, schema: footer.schema.map(writable) }, layout);
+  let struct = writeStruct({ ...footer, schema: footer.schema.map(writable) }, layout);
+  if (footer.rowGroups.length === 0) struct = withEmptyList(struct, ROW_GROUPS);
   const length = Buffer.alloc(4);
   length.writeUInt32LE(struct.length);
   return Buffer.concat([struct, length, MAGIC]);
@@ -173,6 +182,10 @@ export function movedTo(chunk: ColumnChunk, start: number): ColumnChunk {
     dictionaryPageOffset: dictionaryPageOffset ? dictionaryPageOffset + distance : undefined,
   };
   return { fileOffset: 0n, metadata };
+}
+
+export function rowCountOf(groups: readonly RowGroup[]): number {
+  return groups.reduce((sum, { rowCount }) => sum + Number(rowCount), 0);
 }
 
 export function isLeaf(element: SchemaElement): boolean {

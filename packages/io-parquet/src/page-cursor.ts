@@ -1,5 +1,6 @@
 import type { ByteSource } from '@quarrykit/io-core';
 import { PageType, rangeOf, type ColumnChunk } from './footer.js';
+import { readInto } from './read-into.js';
 import { readStruct, writeStruct, type Layout } from './thrift.js';
 
 interface PageHeader {
@@ -100,6 +101,9 @@ export class PageCursor {
     if (missing <= 0 || this.#position === this.#end) return;
     const start = this.#position;
     this.#position = Math.min(this.#end, start + missing + READ_BYTES);
-    this.#unparsed = Buffer.concat([this.#unparsed, await this.#source.read({ start, end: this.#position })]);
+    const longer = Buffer.allocUnsafe(this.#unparsed.length + this.#position - start);
+    longer.set(this.#unparsed);
+    await readInto(this.#source, start, longer.subarray(this.#unparsed.length));
+    this.#unparsed = longer;
   }
 }

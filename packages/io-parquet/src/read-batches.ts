@@ -7,6 +7,9 @@ import { dataOf, shapeOf } from './raw-arrays.js';
 import { runCodec } from './run-codec.js';
 import { withTextAsBytes } from './text-forms.js';
 
+/** Two for each thread, and two more being read. */
+const EXCERPTS_AHEAD = 2 * workerCount + 2;
+
 /** Decodes these columns of these row groups, a few excerpts ahead of the caller. */
 export async function* readBatches(
   source: ByteSource,
@@ -35,7 +38,7 @@ export async function* readBatches(
   let batches: Data[][] = [];
   for await (const band of mapAhead(
     excerptsOf(source, footer, [...wanted.keys()], filled),
-    workerCount + 2,
+    EXCERPTS_AHEAD,
     decodeExcerpt,
   )) {
     batches = band.map((children, i) => [...(batches[i] ?? []), ...children]);

@@ -10,6 +10,8 @@ export interface Layout {
   readonly [name: string]: number | readonly [id: number, struct: Layout];
 }
 
+const [STOP, TRUE, FALSE, BYTE, I32, I64, BINARY, LIST, STRUCT] = [0, 1, 2, 3, 5, 6, 8, 9, 12];
+
 /** Made once: building a key for each look-up is most of the cost of a wide footer. */
 const KEYS = Array.from({ length: 32 }, (_, id) => `field_${id}`);
 
@@ -28,17 +30,27 @@ function named(raw: RawStruct, layout: Layout): RawStruct {
   return struct;
 }
 
-function numbered(struct: RawStruct, layout: Layout): RawStruct {
-  const raw: RawStruct = {};
+function wireTypeOf(value: unknown): number {
+  if (typeof value === 'number') return I32;
+  if (typeof value === 'bigint') return I64;
+  if (typeof value === 'boolean') return value ? TRUE : FALSE;
+  if (value instanceof Uint8Array) return BINARY;
+  return Array.isArray(value) ? LIST : STRUCT;
+}
+
+/** With its numbers and types stated, which the library is slow to work out from keys. */
+function numbered(struct: RawStruct, layout: Layout): ThriftStruct {
+  const fields: ThriftStruct['fields'] = [];
   for (const name in layout) {
     const field = layout[name]!;
     const value = struct[name];
     // The library cannot give an empty list its element type, which strict readers check.
     if (value === undefined || (Array.isArray(value) && value.length === 0)) continue;
-    if (typeof field === 'number') raw[KEYS[field]!] = value;
-    else raw[KEYS[field[0]]!] = mapStructs(value, (child) => numbered(child, field[1]));
+    const isPlain = typeof field === 'number';
+    const written = isPlain ? value : mapStructs(value, (child) => numbered(child, field[1]));
+    fields.push([isPlain ? field : field[0], wireTypeOf(value), written as never]);
   }
-  return raw;
+  return new ThriftStruct(fields);
 }
 
 /** Reads the struct at the start of `bytes`, and says how many bytes it took. */
@@ -50,13 +62,17 @@ export function readStruct(bytes: Uint8Array, layout: Layout): { struct: unknown
 /** Numbers are written as 32-bit integers, and bigints as 64-bit ones. */
 export function writeStruct(struct: object, layout: Layout): Uint8Array {
   const writer = new ByteWriter();
-  serializeTCompactProtocol(writer, numbered(struct as RawStruct, layout));
+  serializeTCompactProtocol(writer, numbered(struct as RawStruct, layout) as never);
   return writer.getBytes();
+}
+
+/** Adds an empty list of structs, which `writeStruct` leaves out, to a struct that it wrote. */
+export function withEmptyList(struct: Uint8Array, id: number): Uint8Array {
+  return Buffer.concat([struct.subarray(0, -1), Uint8Array.of(LIST, 2 * id, STRUCT, STOP)]);
 }
 
 /** Parquet's `IntType`, whose width is a single byte and so cannot be written as a plain number. */
 export function integerType(bitWidth: number, isSigned: boolean): object {
-  const [TRUE, FALSE, BYTE] = [1, 2, 3];
   return new ThriftStruct([
     [1, BYTE, bitWidth],
     [2, isSigned ? TRUE : FALSE, isSigned],

@@ -1,8 +1,10 @@
 import { columnValues, nanosecondsOf, type ColumnBounds } from '@quarrykit/io-core';
 import { readFileSync, writeFileSync } from 'node:fs';
-
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-
+import { gather } from '../src/division.js';
+import { readSchema } from '../src/file-schema.js';
+import { parseFooter } from '../src/footer.js';
 import { decoded, rewritten, withFooter, python, pythonPath, rowsOf, sourceOf, writtenBy } from './files.js';
 
 describe.skipIf(!pythonPath)('files from other writers', () => {
@@ -57,6 +59,37 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
       parts = [pa.DictionaryArray.from_arrays(pa.array(range(100), pa.int8()), [f'{k}{i}' for i in range(100)]) for k in 'abc']
       pq.write_table(pa.table({'c': pa.chunked_array(parts)}), path, row_group_size=100)`);
     expect(await rowsOf(readFileSync(await rewritten(file)))).toEqual(await rowsOf(file));
+  });
+
+  test('small row groups are decoded together, and give the rows that each gives alone', async () => {
+    const file = writtenBy(`
+      rows = [{'id': i, 'name': None if i % 3 else f'é{i % 7}', 'tags': [i] * (i % 4)} for i in range(60)]
+      pq.write_table(pa.Table.from_pylist(rows), path, row_group_size=7)`);
+    const only = (kept) => {
+      let next = 0;
+      return { mayMatch: () => kept.includes(next++) };
+    };
+    const groups = [...new Array(9).keys()];
+    const alone = await Promise.all(groups.map((group) => rowsOf(file, only([group]))));
+    const agrees = async (kept, batchSize, preferDictionaries) => {
+      const rows = await rowsOf(file, { ...only(kept), batchSize, preferDictionaries });
+      expect(rows).toEqual(kept.flatMap((group) => alone[group]));
+    };
+    await fc.assert(
+      fc.asyncProperty(fc.subarray(groups), fc.integer({ min: 1, max: 70 }), fc.boolean(), agrees),
+      { seed: 3, numRuns: 40 },
+    );
+    expect((await decoded(file)).map(({ numRows }) => numRows)).toEqual([60]);
+  });
+
+  test('small row groups stay apart where their text may be far larger than it is stored', async () => {
+    const file = writtenBy(
+      `pq.write_table(pa.table({'text': pa.array(['x' * 2 ** 18]).dictionary_encode().take([0] * 3000)}), path, row_group_size=1000, store_schema=False)`,
+    );
+    const unsized = (chunk) => ({ ...chunk, metadata: { ...chunk.metadata, sizes: undefined } });
+    const footer = parseFooter(file);
+    const groups = footer.rowGroups.map((group) => ({ ...group, columns: group.columns.map(unsized) }));
+    expect(gather(groups, readSchema(footer).columns)).toHaveLength(3);
   });
 
   test('two columns of one name are refused, and the others can still be read', async () => {

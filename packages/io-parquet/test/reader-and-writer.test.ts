@@ -138,6 +138,15 @@ describe('folders', () => {
     expect(table.schema.names).toEqual(['name']);
   });
 
+  test('a file that is replaced between its footer and its pages is not read as a mix of both', async () => {
+    const path = join(newFolder(), 'file.parquet');
+    await writeFile(parquet, { path }, [{ id: 1 }]);
+    await using reader = new ParquetFileReader({ path });
+    await reader.schema();
+    await writeFile(parquet, { path }, [{ id: 2 }]);
+    await expect(reader.read()).rejects.toMatchObject({ code: 'CHANGED_WHILE_READING' });
+  });
+
   test('a truncated file is named, and the next read works', async () => {
     const [broken, whole] = [await written([ids(100)]), await written([ids(100)])];
     const file = join(broken, dataFiles(broken)[0]);
