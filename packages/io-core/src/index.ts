@@ -1,6 +1,7 @@
 export type { ColumnBounds, Condition, Filter } from './filter.js';
 export type { ByteSource, DecodeOptions, EncodeOptions, FileDescription, Format } from './format.js';
 export {
+  batchFromByteStrings,
   batchFromColumns,
   batchFromRows,
   type BatchFromRowsOptions,
@@ -22,6 +23,7 @@ export {
   MAX_COLUMNS,
   nanosecondsOf,
   nullBitmapOf,
+  objectsFromColumns,
   PreciseDate,
   readColumn,
   type Row,

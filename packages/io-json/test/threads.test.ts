@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { repaysWorkers } from '@quarrykit/io-core';
 import { Decimal } from 'apache-arrow';
@@ -59,10 +60,14 @@ describe('a file of wide lines', () => {
     ['its keys in another order', members(1).reverse()],
   ])('gives every row where the last has %s', async (_, last) => {
     const path = fileWith(last);
-    expect(await readThroughArrow(path)).toEqual(await read(path));
+    const rows = readFileSync(path, 'utf8')
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(await read(path)).toEqual(rows);
+    expect(await readThroughArrow(path)).toEqual(rows);
   });
 
-  test('names the line of a value that is not JSON', async () => {
-    await expect(readTable(fileWith(members(1).with(9, '"c9":oops')))).rejects.toThrow('line 2001 of');
+  test.each([read, readTable])('names the line of a value that is not JSON', async (readAll) => {
+    await expect(readAll(fileWith(members(1).with(9, '"c9":oops')))).rejects.toThrow('line 2001 of');
   });
 });

@@ -2,7 +2,9 @@ import { rowsFromBatch } from '@quarrykit/io-core';
 import { Binary, Decimal, Float64, Utf8 } from 'apache-arrow';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { byColumn, byRow } from '../src/read/block.js';
+import { byBytes, byColumn, byRow } from '../src/read/block.js';
+import { rowsByColumn } from '../src/read/columns.js';
+import { parse } from '../src/read/parse.js';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 5, numRuns: 500 });
 
@@ -59,8 +61,40 @@ test('lines that share their keys give the same batch by column as by row', () =
     expect(decoded(byColumn, lines, types, columns)).toEqual(expected);
   }));
 
+test('lines that share their keys give the same rows by column as one by one', () =>
+  check(table, ({ lines }) => {
+    const { rows } = parse({ texts: lines.trimEnd().split('\n'), lines: [] }, '');
+    expect(rowsByColumn(Buffer.from(lines)).map(Object.entries)).toEqual(rows.map(Object.entries));
+  }));
+
+test('text that is left as bytes gives the same batch as text that is decoded', () => {
+  const word = fc.string({
+    unit: fc.constantFrom(...'"\\\n aà\u00a0\u0085注😀'),
+    maxLength: 30,
+    size: 'max',
+  });
+  const key = fc.constantFrom('a', 'é', 'Ã©', '注');
+  const keyed = (values) => fc.dictionary(key, fc.option(values));
+  const rows = fc.oneof(...[word, fc.array(word), keyed(word)].map((values) => fc.array(keyed(values))));
+  check(rows, fc.option(fc.array(key), { nil: undefined, freq: 2 }), (rows, columns) => {
+    const lines = rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+    expect(decoded(byBytes, lines, new Map(), columns)).toEqual(decoded(byRow, lines, new Map(), columns));
+  });
+});
+
+test.each([
+  ['a character is escaped', '{"a":"é\\u00e9"}\n'],
+  ['the bytes are not UTF-8', Buffer.from('{"a":"é"}\n', 'latin1')],
+])('text is not left as bytes where %s', (_, lines) => {
+  expect(decoded(byBytes, lines)).toBeUndefined();
+});
+
 test('edited lines give the same batch by column as by row, or none', () => {
-  const edit = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom('', ...'"\\\n ,:[]{}1', ',"a":1', '],['));
+  const edit = fc.tuple(
+    fc.nat(),
+    fc.nat(2),
+    fc.constantFrom('', ...'"\\\n ,:[]{}1', ',"a":1', '],[', 'null'),
+  );
   check(table, fc.array(edit, { minLength: 1, maxLength: 2 }), ({ lines, types }, edits) => {
     for (const [place, removed, added] of edits) {
       const at = place % lines.length;

@@ -11,7 +11,7 @@ import { columnsFromObjects, isRecord } from './objects.js';
 import { isText, unsupported } from './read-column.js';
 import { checkSpanSize, dataFromSpans, hasSpans, offsetsFor } from './spans.js';
 import { fillDates, fillIntervals, fillTimes, fillTimestamps } from './temporal.js';
-import { fillText } from './text.js';
+import { fillByteStrings, fillText } from './text.js';
 
 export type MapEntry = arrow.Map_['childType'];
 
@@ -21,8 +21,19 @@ const USUAL_DEPTH = 4;
 
 type Values = readonly unknown[];
 
+interface Setting {
+  /** How many lists, maps and structs lie around the values. */
+  readonly depth: number;
+  /** Whether strings and keys are still UTF-8, with a character for each byte. */
+  readonly hasByteStrings: boolean;
+}
+
+const TOP: Setting = { depth: 0, hasByteStrings: false };
+const inside = (setting: Setting): Setting => ({ ...setting, depth: setting.depth + 1 });
+
 /** Builds a column from values as they appear in rows, inferring its type unless one is given. Throws `Misfit`. */
-export function buildColumn(values: Values, declared?: DataType, depth = 0): Data {
+export function buildColumn(values: Values, declared?: DataType, setting = TOP): Data {
+  const { depth } = setting;
   // A value that holds itself twice doubles at each level, and would fill the memory long before the limit.
   if (depth > MAX_DEPTH || (depth === USUAL_DEPTH && !declared)) {
     const index = values.findIndex((value) => isDeeperThan(value, MAX_DEPTH - depth));
@@ -30,15 +41,16 @@ export function buildColumn(values: Values, declared?: DataType, depth = 0): Dat
     if (index >= 0) throw new Misfit(index, reason, 'LIMIT_EXCEEDED');
   }
   const type = declared ?? inferType(values);
-  if (type === 'lists') return buildLists(values, undefined, depth);
-  if (type === 'maps') return buildMaps(values, undefined, depth);
-  if (type === 'objects') return buildStructs(values, undefined, depth);
-  if (isListType(type)) return buildLists(values, type, depth);
-  if (DataType.isMap(type)) return buildMaps(values, type, depth);
-  if (DataType.isStruct(type)) return buildStructs(values, type, depth);
+  if (type === 'lists') return buildLists(values, undefined, setting);
+  if (type === 'maps') return buildMaps(values, undefined, setting);
+  if (type === 'objects') return buildStructs(values, undefined, setting);
+  if (isListType(type)) return buildLists(values, type, setting);
+  if (DataType.isMap(type)) return buildMaps(values, type, setting);
+  if (DataType.isStruct(type)) return buildStructs(values, type, setting);
   if (DataType.isDictionary(type)) return buildDictionary(values, type);
   if (hasSpans(type)) {
-    return dataFromSpans(type, (isText(type) ? fillText : fillBinary)(values, type), validityOf(values));
+    const fill = !isText(type) ? fillBinary : setting.hasByteStrings ? fillByteStrings : fillText;
+    return dataFromSpans(type, fill(values, type), validityOf(values));
   }
   const { nullCount, nullBitmap } = validityOf(values);
   if (type.typeId !== Type.Null) {
@@ -102,7 +114,7 @@ export function rowOfItem(offsets: Int32Array): (item: number) => number {
   return (item) => offsets.findIndex((offset) => offset > item) - 1;
 }
 
-function buildLists(lists: Values, type: DataType | undefined, depth: number): Data {
+function buildLists(lists: Values, type: DataType | undefined, setting: Setting): Data {
   const size = type && DataType.isFixedSizeList(type) ? type.listSize : undefined;
   const field = type?.children[0] as Field<DataType> | undefined;
   const offsets = new Int32Array(lists.length + 1);
@@ -120,12 +132,12 @@ function buildLists(lists: Values, type: DataType | undefined, depth: number): D
     }
     offsets[i + 1] = checkSpanSize(items.length);
   }
-  const child = within('[]', () => buildColumn(items, field?.type, depth + 1), rowOfItem(offsets));
+  const child = within('[]', () => buildColumn(items, field?.type, inside(setting)), rowOfItem(offsets));
   const listType = type ?? new arrow.List(new Field('item', child.type, true));
   return nested(listType, lists, [child], size === undefined ? offsets : undefined);
 }
 
-function buildMaps(maps: Values, type: arrow.Map_ | undefined, depth: number): Data {
+function buildMaps(maps: Values, type: arrow.Map_ | undefined, setting: Setting): Data {
   const offsets = new Int32Array(maps.length + 1);
   const keys: unknown[] = [];
   const values: unknown[] = [];
@@ -141,10 +153,14 @@ function buildMaps(maps: Values, type: arrow.Map_ | undefined, depth: number): D
     }
     offsets[i + 1] = keys.length;
   }
-  const keyData = within('.key', () => buildColumn(keys, keyField?.type, depth + 1), rowOfItem(offsets));
+  const keyData = within(
+    '.key',
+    () => buildColumn(keys, keyField?.type, inside(setting)),
+    rowOfItem(offsets),
+  );
   const valueData = within(
     '.value',
-    () => buildColumn(values, valueField?.type, depth + 1),
+    () => buildColumn(values, valueField?.type, inside(setting)),
     rowOfItem(offsets),
   );
   const entry = new arrow.Struct([
@@ -156,9 +172,9 @@ function buildMaps(maps: Values, type: arrow.Map_ | undefined, depth: number): D
   return nested(mapType, maps, [entries], offsets);
 }
 
-function buildStructs(objects: Values, type: arrow.Struct | undefined, depth: number): Data {
+function buildStructs(objects: Values, type: arrow.Struct | undefined, setting: Setting): Data {
   const columns = columnsFromObjects(objects, (i) => doesNotFit(i, objects[i], type!, 'an object'));
-  const { fields, children } = buildFields(objects, columns, type?.children ?? new Map(), depth + 1);
+  const { fields, children } = buildFields(objects, columns, type?.children ?? new Map(), inside(setting));
   return nested(type ?? new arrow.Struct(fields), objects, children);
 }
 
@@ -167,14 +183,14 @@ export function buildFields(
   objects: Values,
   columns: Map<string, unknown[]>,
   declared: Field<DataType>[] | ReadonlyMap<string, DataType>,
-  depth: number,
+  setting = TOP,
 ): { fields: Field[]; children: Data[] } {
   const build = (name: string, type: DataType | undefined, nullable: boolean): Data =>
     within(`.${name}`, () => {
       const values = columns.get(name) ?? [];
       columns.delete(name);
       values.length = objects.length;
-      const data = buildColumn(values, type, depth);
+      const data = buildColumn(values, type, setting);
       if (nullable || data.nullCount === 0) return data;
       const missing = objects.findIndex((object, i) => object != null && values[i] == null);
       if (missing >= 0) throw missingValue(missing);
@@ -191,7 +207,10 @@ export function buildFields(
   }
   const names = [...new Set([...columns.keys(), ...declared.keys()])];
   const children = names.map((name) => build(name, declared.get(name), true));
-  return { fields: names.map((name, c) => new Field(name, children[c]!.type, true)), children };
+  const decoded = setting.hasByteStrings
+    ? names.map((name) => Buffer.from(name, 'latin1').toString())
+    : names;
+  return { fields: decoded.map((name, c) => new Field(name, children[c]!.type, true)), children };
 }
 
 function buildDictionary(values: Values, type: arrow.Dictionary): Data {

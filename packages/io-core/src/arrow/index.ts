@@ -5,9 +5,10 @@ export { isListType } from './build-column.js';
 export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
 export { show, typeName } from './misfit.js';
-export { isRecord, MAX_COLUMNS, type Row } from './objects.js';
+export { isRecord, MAX_COLUMNS, objectsFromColumns, type Row } from './objects.js';
 export { isBytes, isText, readColumn } from './read-column.js';
 export {
+  batchFromByteStrings,
   batchFromColumns,
   batchFromRows,
   batchOf,

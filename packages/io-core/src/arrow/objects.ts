@@ -35,20 +35,16 @@ export function columnsFromObjects(
     keys[position] = key;
     columns[position] = column;
   };
-  const put = (key: string, value: unknown, position: number, i: number): void => {
-    if (keys[position] !== key) lookUp(key, position, i);
-    const column = columns[position];
-    if (column) column[i] = value;
-  };
-  for (let i = 0, position = 0; i < objects.length; i++) {
+  for (let i = 0; i < objects.length; i++) {
     const object = objects[i];
     if (object == null) continue;
     if (!isRecord(object)) throw notAnObject(i);
-    // After a wide object this is likely a hash table too, where `for…in` looks each key up twice.
-    const isWide = position >= WIDE && Object.getPrototypeOf(object) === Object.prototype;
-    position = 0;
-    if (isWide) for (const key of Object.keys(object)) put(key, object[key], position++, i);
-    else for (const key in object) put(key, object[key], position++, i);
+    let position = 0;
+    for (const key in object) {
+      if (keys[position] !== key) lookUp(key, position, i);
+      const column = columns[position++];
+      if (column) column[i] = object[key];
+    }
   }
   return byKey;
 }

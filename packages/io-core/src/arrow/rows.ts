@@ -46,6 +46,22 @@ export function batchOf(schema: Schema, length: number, columns: Data[]): Record
  * hold exactly is an error that names the column and row, and so is a key that a whole `schema` lacks.
  */
 export function batchFromRows(rows: readonly object[], options: BatchFromRowsOptions = {}): RecordBatch {
+  return buildBatch(rows, options, false);
+}
+
+/**
+ * Like `batchFromRows`, for rows whose strings and keys are valid UTF-8 that was read as Latin-1. Their bytes are
+ * copied, where text would have been decoded only to be encoded again.
+ */
+export function batchFromByteStrings(rows: readonly object[], columns?: readonly string[]): RecordBatch {
+  return buildBatch(rows, { columns: columns?.map((name) => Buffer.from(name).toString('latin1')) }, true);
+}
+
+function buildBatch(
+  rows: readonly object[],
+  options: BatchFromRowsOptions,
+  hasByteStrings: boolean,
+): RecordBatch {
   const { schema = {} } = options;
   return reportingMisfits(options, () => {
     const notARow = (index: number): Misfit =>
@@ -55,7 +71,7 @@ export function batchFromRows(rows: readonly object[], options: BatchFromRowsOpt
     const whole = isWholeSchema(schema);
     const declared = whole ? (schema.fields as Field<DataType>[]) : declaredTypes(schema);
     const columns = columnsFromObjects(rows, notARow, options.columns && new Set(options.columns));
-    const { fields, children } = buildFields(rows, columns, declared, 0);
+    const { fields, children } = buildFields(rows, columns, declared, { depth: 0, hasByteStrings });
     return batchOf(whole ? schema : new Schema(fields), rows.length, children);
   });
 }
@@ -67,7 +83,7 @@ export function batchFromColumns(
   types: Readonly<Record<string, DataType>> = {},
 ): RecordBatch {
   const { fields, children } = reportingMisfits({}, () =>
-    buildFields(new Array(length), columns, declaredTypes(types), 0),
+    buildFields(new Array(length), columns, declaredTypes(types)),
   );
   return batchOf(new Schema(fields), length, children);
 }

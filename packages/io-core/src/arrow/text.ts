@@ -111,6 +111,22 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
   return { offsets, bytes };
 }
 
+/** For values that are known to be text, with a character for each byte of its UTF-8. */
+export function fillByteStrings(values: readonly unknown[]): Spans {
+  const texts = values as readonly (string | null | undefined)[];
+  const offsets = new Int32Array(texts.length + 1);
+  for (let i = 0; i < texts.length; i++)
+    offsets[i + 1] = checkSpanSize(offsets[i]! + (texts[i]?.length ?? 0));
+  const bytes = Buffer.allocUnsafeSlow(offsets[texts.length]!);
+  for (let i = 0; i < texts.length; i++) {
+    const text = texts[i];
+    if (text == null) continue;
+    if (text.length <= SHORT) putAscii(text, bytes, offsets[i]!);
+    else bytes.write(text, offsets[i]!, 'latin1');
+  }
+  return { offsets, bytes };
+}
+
 /** The bytes that are `taken` and those of the `units` of text from `index` on, going by a sample, with a margin. */
 function likelySize(values: readonly unknown[], index: number, taken: number, units: number): number {
   let sample = ' ';

@@ -11,6 +11,8 @@ import {
 } from '@quarrykit/io-core';
 import { isQuarrykitError, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch, Schema } from 'apache-arrow';
+import { blocksOf, hasSeveralBlocks } from './blocks.js';
+import { rowsByColumn, suitsColumns } from './columns.js';
 import { restoreDeclared } from './declared-types.js';
 import { FloatWords } from './float-words.js';
 import { parseRecords } from './parse.js';
@@ -67,8 +69,24 @@ function toBatch({ rows, lines }: Piece, file: string, { schema, columns }: Deco
 
 /** Without a schema, rows are as the file has them: a column may mix types, and a missing key stays missing. */
 export async function* decodeRows(source: ByteSource, options: DecodeOptions): AsyncGenerator<Row[]> {
-  if (options.schema) for await (const batch of decode(source, options)) yield rowsFromBatch(batch);
-  else for await (const { rows } of readPieces(source, options)) yield rows;
+  if (options.schema) {
+    for await (const batch of decode(source, options)) yield rowsFromBatch(batch);
+    return;
+  }
+  let rowsDone = 0;
+  if (hasSeveralBlocks(source)) {
+    let isWhole = true;
+    for await (const lines of blocksOf(source)) {
+      options.signal?.throwIfAborted();
+      const rows = lines && suitsColumns(lines) ? rowsByColumn(lines) : undefined;
+      isWhole = rows !== undefined;
+      if (!rows) break;
+      rowsDone += rows.length;
+      yield rows;
+    }
+    if (isWhole) return;
+  }
+  for await (const { rows } of readPieces(source, options, rowsDone)) yield rows;
 }
 
 /** Each batch has the columns of those before it, and types at least as wide. */

@@ -7,7 +7,10 @@ export class LineSplitter implements Splitter {
   readonly #unfinished: Unfinished;
   #line = 1;
 
-  constructor(readonly file: string) {
+  constructor(
+    readonly file: string,
+    readonly decode = textOf,
+  ) {
     this.#unfinished = new Unfinished(file);
   }
 
@@ -24,7 +27,7 @@ export class LineSplitter implements Splitter {
 
   #split(bytes: Buffer): Records {
     const records: Records = { texts: [], lines: [] };
-    for (const line of textOf(this.#unfinished.finish(bytes), this.file, this.#line).split('\n')) {
+    for (const line of this.decode(this.#unfinished.finish(bytes), this.file, this.#line).split('\n')) {
       // This also drops a byte-order mark, which joined files have on any line.
       const text = line.trim();
       if (text !== '') {
