@@ -1,7 +1,7 @@
 import { memoryStore } from '@quarrykit/objectstore';
 import { diffRuns, extract } from '@quarrykit/sql-extraction';
 import { startMysql } from '@quarrykit/test-servers';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { mysql } from '../dist/index.js';
 
 const shop = `
@@ -49,11 +49,11 @@ for (const flavour of ['mariadb', 'mysql']) {
   ];
 
   describe.skipIf(!server)(flavour, () => {
-    const store = memoryStore();
-    const run = async (user) => {
+    const shared = { store: memoryStore(), database: '' };
+    const run = async (user, { store, database } = shared) => {
       const { workflowId, runId, changes } = await extract({
         connector: mysql,
-        url: server.url('', user),
+        url: server.url(database, user),
         store,
         confirmRemovals: true,
       });
@@ -93,6 +93,43 @@ for (const flavour of ['mariadb', 'mysql']) {
     test('what those accounts could not see stayed known', async () => {
       expect((await run()).changes).toMatchObject({ added: 0, removed: 0 });
     });
+
+    test.for([
+      ['select (a) on $.t', 2],
+      ['select on $.t', 2],
+      ['select on $.v', 1],
+      ['select (a) on $.v', 1],
+      ['execute on function $.f', 1],
+      ['select on $.*', 3],
+    ])(
+      'with no more than "%s", changes and diff both give just what was altered',
+      async ([grant, altered]) => {
+        const name = `narrow_${grant.replace(/\W+/g, '_')}`;
+        server.sql(`
+          create database ${name}; use ${name};
+          create table parent (a int primary key);
+          create table t (a int, secret int, primary key (a, secret), foreign key (a) references parent (a));
+          create view v as select a, secret from t; create function f() returns int deterministic return 1;
+          create user ${name} identified by 'admin-password'; grant ${grant.replace('$', name)} to ${name}`);
+        onTestFinished(() => server.sql(`drop database ${name}`));
+        const own = { store: memoryStore(), database: name };
+        async function changedAfter(earlier) {
+          const narrow = await run(name, own);
+          const { counts } = await diffRuns(earlier, narrow);
+          expect(narrow.changes).toEqual(counts);
+          return counts.changed;
+        }
+        const whole = await run(undefined, own);
+        expect(await changedAfter(whole)).toBe(0);
+        expect((await run(undefined, own)).changes).toEqual({ added: 0, changed: 0, removed: 0 });
+
+        server.sql(
+          `alter table ${name}.t comment 'new', modify a int comment 'new'; alter function ${name}.f comment 'new'`,
+        );
+        expect(await changedAfter(whole)).toBe(altered);
+        expect((await run(name, own)).changes.changed).toBe(0);
+      },
+    );
 
     test.runIf(!isMariadb)('a partial revoke hides its database, and no more', async () => {
       server.sql('set global partial_revokes = on');

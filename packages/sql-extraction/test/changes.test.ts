@@ -74,13 +74,13 @@ test('fingerprints are those of format version 1', async () => {
         "table",
         "Table",
         "t/c/1/d/s",
-        "t/i2rjYqcd",
+        "t/i2rjYqcd.-xJV9-eo.gK4ovnTt.",
       ],
       [
         "column",
         "Column",
         "t/c/1/d/s/t",
-        "id/1t8wu0wnBiVJJyeVEm/x/2t0Q3p4hmV",
+        "id/1t8wu0wnBiVJJyeVEm.1t8wu0wnBi.VJJyeVEm/x/2t0Q3p4hmV",
       ],
     ]
   `);
@@ -195,4 +195,20 @@ test('what may be hidden stays known, and what is gone from inside what is shown
     { qualifiedName: 't/c/1/d/s/a%2Fb/gone' },
   ]);
   expect((await runOn(store, all)).changes.added).toBe(1);
+});
+
+test('state with whole fingerprints alone gains their parts, and no change is reported', async () => {
+  const store = memoryStore();
+  const keyed = { primary_key: ['c'] };
+  const all = { table: [table('t', keyed)], column: [column('t', 'c'), column('t', 'secret')] };
+  await runOn(store, all);
+  const detailed = (await getBytes(store, stateKey)).toString();
+  const wholes = detailed.replace(/\.[\w.-]+/g, '');
+  expect(wholes).not.toBe(detailed);
+  await store.put(stateKey, wholes);
+
+  expect((await runOn(store, all)).changes).toEqual(none);
+  const narrow = { table: [table('t', { may_hide_columns: true })], column: [column('t', 'c')] };
+  expect((await runOn(store, narrow)).changes).toEqual(none);
+  expect((await runOn(store, { ...all, table: [table('t')] })).changes).toEqual({ ...none, changed: 2 });
 });

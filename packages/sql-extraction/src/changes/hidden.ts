@@ -1,12 +1,12 @@
 import { locate } from './locate.js';
 
 /** What a table or a column says differently to an account that is shown only some of the table's columns. */
-const followColumns = new Set([
+export const followColumns = new Set([
   ...['columnCount', 'primary_key', 'unique_keys', 'foreign_keys', 'partition_key'],
   ...['isPrimary', 'isForeign', 'foreign_key_targets', 'isPartition', 'partitionOrder'],
 ]);
 
-const definitions = new Set(['definition', 'functionDefinition']);
+export const definitions = new Set(['definition', 'functionDefinition']);
 
 /** An attribute in two runs. Null stands for no value. */
 export interface Values {

@@ -144,7 +144,10 @@ export class ColumnLines {
     member.ascii(owner);
     member.ascii(traits.print);
     if (role !== this.#noRole) member.ascii(role.print);
-    if (remark) member.ascii(digest(remark));
+    const described = remark && digest(remark);
+    member.ascii(described);
+    // Its parts, as `partsOf` reads them. The role is what follows the table's other columns.
+    if (role !== this.#noRole) member.ascii(`.${order}${owner}${traits.print}${described}.${role.print}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
-import { fingerprint } from '../changes/comparable.js';
 import type { FamilyRecorder } from '../changes/family-lines.js';
+import { printOf } from '../changes/prints.js';
 import type { EntityMappings } from '../connector/connector.js';
 import { rawColumns, type Kind, type RawRow } from '../raw/columns.js';
 import { rawRows, slicesOf } from '../raw/rows.js';
@@ -65,7 +65,7 @@ function byEntity<K extends Kind>(
           typeName,
           qualifiedName.slice(0, slash),
           qualifiedName.slice(slash + 1),
-          fingerprint(result),
+          printOf(result),
         );
         lines.add(line);
         counts[typeName] = (counts[typeName] ?? 0) + 1;

@@ -4,7 +4,7 @@ import { coverageOf, inDatabasesOf } from '../changes/coverage.js';
 import { byKey } from '../changes/families.js';
 import { parseLines } from '../changes/family-lines.js';
 import { advanceKnownState, readKnownState, type KnownState } from '../changes/known-state.js';
-import { changeKinds, findPatch, sizeOf, type Patch } from '../changes/patch.js';
+import { findPatch, isEmpty, sizeOf, type Patch } from '../changes/patch.js';
 import { writeChanges } from '../changes/write-changes.js';
 import type { Comparison, Output, Run } from '../run/contract.js';
 import type { StepContext } from './context.js';
@@ -53,7 +53,8 @@ export async function findChanges(
   let reason;
   if (known) {
     const seen = byKey(chunks.flatMap(({ pieces }) => pieces));
-    found = findPatch(known.families, seen, coverageOf(run, await findingsNote(context, run).read()));
+    const findings = await findingsNote(context, run).read();
+    found = findPatch(known.families, seen, coverageOf(run, findings), findings.unreadable);
     reason = reasonToHold(run, known, found);
     if (reason) found = { ...found, removed: [] };
   }
@@ -79,7 +80,7 @@ export async function rememberChanges(
   const note = comparisonNote(context, run);
   if (await note.exists()) {
     const { patch } = await note.read();
-    if (!patch || changeKinds.some((kind) => patch[kind].length > 0)) {
+    if (!patch || !isEmpty(patch)) {
       const news = patch ?? (await readFamilies(context, run, outputs)).map(({ lines }) => lines);
       await advanceKnownState(context, run.connectionQualifiedName, news);
     }
