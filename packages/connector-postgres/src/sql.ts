@@ -51,6 +51,8 @@ export const routineDefinitions = definitions(
   (id) => `pg_get_functiondef(${id})`,
 );
 
+const lockWarning = `'Its definition is left out: it, or something that it reads, is locked exclusively.'`;
+
 export const version = `select current_setting('server_version') as version`;
 
 /** With pg_catalog, so that there is always a row. */
@@ -148,6 +150,7 @@ export const tables = `
          ) is not null as has_columns,
          case when c.relkind in ('v', 'm') then ${viewStatement} end as view_definition,
          case when c.relkind in ('v', 'm') then (${inputsOfView}) end as view_inputs,
+         case when ${viewDefinitions.isLocked('c.oid')} then ${lockWarning} end as warning,
          keys.primary_key,
          keys.unique_keys,
          keys.foreign_keys,
@@ -249,7 +252,9 @@ export const routines = `
          l.lanname as function_language,
          printed.definition as procedure_definition,
          -- These are printed from the catalog as it is now, not as the query's snapshot has it.
-         printed.definition is null and p.prokind <> 'a' or printed.result is null and p.prokind <> 'p' as is_dropped,
+         printed.definition is null and p.prokind <> 'a' and not printed.is_locked
+           or printed.result is null and p.prokind <> 'p' as is_dropped,
+         case when printed.is_locked then ${lockWarning} end as warning,
          obj_description(p.oid, 'pg_proc') as remarks,
          pg_get_userbyid(p.proowner) as source_owner
   from pg_proc p
@@ -257,6 +262,7 @@ export const routines = `
   join pg_language l on l.oid = p.prolang
   cross join lateral (
     select case when p.prokind <> 'a' then ${routineDefinitions.of('p.oid')} end as definition,
+           ${routineDefinitions.isLocked('p.oid')} as is_locked,
            pg_get_function_result(p.oid) as result
     where n.oid is not null
     offset 0
