@@ -71,16 +71,18 @@ export interface EncodeTask {
   readonly bytes: Uint8Array;
   readonly compression: keyof typeof codecs;
   /** The columns to write without a dictionary. */
-  readonly plain: readonly string[];
+  readonly plain: readonly string[] | 'all';
+  readonly writeStatistics: boolean;
 }
 
-export function encodeFile({ bytes, compression, plain }: EncodeTask): Uint8Array {
+export function encodeFile({ bytes, compression, plain, writeStatistics }: EncodeTask): Uint8Array {
   return withWasm((wasm) => {
     let properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression[codecs[compression]])
-      .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
+      .setStatisticsEnabled(wasm.EnabledStatistics[writeStatistics ? 'Chunk' : 'None'])
       .setDictionaryPageSizeLimit(MAX_DICTIONARY_BYTES);
-    for (const name of plain) properties = properties.setColumnDictionaryEnabled(name, false);
+    if (plain === 'all') properties = properties.setDictionaryEnabled(false);
+    else for (const name of plain) properties = properties.setColumnDictionaryEnabled(name, false);
     return wasm.writeParquet(wasm.Table.fromIPCStream(bytes), properties.build());
   });
 }

@@ -17,18 +17,32 @@ import { runCodec } from './run-codec.js';
 import { unrepeatedColumns } from './unrepeated.js';
 import { toIpc, writableSchema } from './writable.js';
 
+export interface ParquetOptions {
+  /** Whether a column whose values repeat gets a dictionary, which makes the file smaller. Default: true. */
+  readonly useDictionary?: boolean;
+  /** Whether each column records its least and greatest value, by which filters skip row groups. Default: true. */
+  readonly writeStatistics?: boolean;
+  /** Whether to encode on worker threads, once there is enough work to repay starting them. Default: true. */
+  readonly useThreads?: boolean;
+}
+
 /** Encodes each row group as a file of its own, several at once, and streams their pages under one footer. */
 export async function* encode(
   batches: AsyncIterable<RecordBatch>,
   options: EncodeOptions,
+  { useDictionary = true, writeStatistics = true, useThreads = true }: ParquetOptions = {},
 ): AsyncGenerator<Uint8Array> {
   const schema = writableSchema(options.schema);
   const compression = options.compression as EncodeTask['compression'];
-  let plain: string[] | undefined;
+  let plain: EncodeTask['plain'] | undefined = useDictionary ? undefined : 'all';
   const encodeGroup = async (group: readonly RecordBatch[]): Promise<Uint8Array> => {
     const bytes = toIpc(schema, group);
     plain ??= group[0] ? unrepeatedColumns(group[0]) : [];
-    return runCodec('encodeFile', { bytes, compression, plain }, bytes.length).catch((cause: unknown) => {
+    return runCodec(
+      'encodeFile',
+      { bytes, compression, plain, writeStatistics },
+      useThreads ? bytes.length : 0,
+    ).catch((cause: unknown) => {
       throw new QuarrykitError('ENCODING_FAILED', `Cannot write these rows as Parquet: ${messageOf(cause)}`, {
         cause,
       });

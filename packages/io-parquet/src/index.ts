@@ -1,3 +1,3 @@
 export { parquet } from './format.js';
 export { ParquetFileReader } from './parquet-file-reader.js';
-export { ParquetFileWriter } from './parquet-file-writer.js';
+export { ParquetFileWriter, type ParquetWriterOptions } from './parquet-file-writer.js';

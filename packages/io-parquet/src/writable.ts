@@ -61,6 +61,28 @@ function withCountableNulls<T extends DataType>(data: Data<T>): Data<T> {
   return data.clone<T>(type, offset, length, undefined, undefined, data.children.map(withCountableNulls));
 }
 
+/** The bits of a slice, moved to the start of a byte. */
+function bitsOf(bitmap: Uint8Array, { offset, length }: Data): Uint8Array {
+  const [first, shift] = [offset >> 3, offset & 7];
+  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
+  for (let at = 0; 8 * at < length; at++)
+    bits[at] = (bitmap[first + at]! >> shift) | ((bitmap[first + at + 1] ?? 0) << (8 - shift));
+  return bits;
+}
+
+/** Arrow JS moves the bitmaps of a slice that starts within a byte a bit at a time, by way of an iterator. */
+function withWholeBytes(data: Data): Data {
+  const { type, length, nullCount, valueOffsets, values } = data as Data<DataType & { TArray: Uint8Array }>;
+  const isFlat =
+    DataType.isUtf8(type) || DataType.isInt(type) || DataType.isFloat(type) || DataType.isBool(type);
+  if (data.offset % 8 === 0 || !isFlat) return data;
+  return new Data(type, 0, length, nullCount, [
+    valueOffsets,
+    DataType.isBool(type) ? bitsOf(values, data) : values,
+    nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined,
+  ]);
+}
+
 /** The batches as an Arrow IPC stream with this schema. */
 export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Array {
   const writer = new RecordBatchStreamWriter();
@@ -69,9 +91,8 @@ export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Arr
     if (schema.fields.length === 0) {
       throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
     }
-    writer.write(
-      batchOf(schema, batch.numRows, castBatch(batch, schema).data.children.map(withCountableNulls)),
-    );
+    const { children } = castBatch(batch, schema).data;
+    writer.write(batchOf(schema, batch.numRows, children.map(withCountableNulls).map(withWholeBytes)));
   }
   return writer.finish().toUint8Array(true);
 }

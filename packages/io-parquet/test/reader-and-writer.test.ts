@@ -9,10 +9,11 @@ import {
 import { Decimal, Timestamp, TimeUnit, Utf8 } from 'apache-arrow';
 import fc from 'fast-check';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { describe, expect, test } from 'vitest';
+import { parseFooter } from '../src/footer.js';
 import { parquet, ParquetFileReader, ParquetFileWriter } from '../src/index.js';
 import { encoded, newFolder, python, pythonPath, rowsOf, sourceOf } from './files.js';
 
@@ -226,4 +227,38 @@ test('memory levels off over 500 reads, half of them stopped early', async () =>
   expect(Number(execFileSync(process.execPath, flags, { cwd: import.meta.dirname }))).toBeLessThan(
     100 * 2 ** 20,
   );
+});
+
+test('without dictionaries and statistics, a file holds the same rows and filters find them', async () => {
+  const rows = Array.from({ length: 1000 }, (_, n) => ({ n, tags: [`tag ${n % 3}`] }));
+  const chunksIn = (path: string) =>
+    parseFooter(readFileSync(join(path, dataFiles(path)[0]))).rowGroups[0].columns.map(({ metadata }) => ({
+      hasDictionary: metadata.dictionaryPageOffset !== undefined,
+      hasBounds: metadata.statistics?.max !== undefined,
+    }));
+  expect(chunksIn(await written([rows]))[1]).toEqual({ hasDictionary: true, hasBounds: true });
+
+  const path = await written([rows], { useDictionary: false, writeStatistics: false });
+  expect(chunksIn(path)).toEqual(Array(2).fill({ hasDictionary: false, hasBounds: false }));
+  expect(await read(path)).toEqual(rows);
+  expect(await read(path, { filter: [['n', '>', 998]] })).toEqual([rows[999]]);
+});
+
+test('a slice that starts at any bit is written as its rows', async () => {
+  const row = fc.record({
+    flag: fc.option(fc.boolean()),
+    count: fc.option(fc.integer()),
+    size: fc.option(fc.constantFrom(0.5, 2.25)),
+    text: fc.option(fc.string()),
+  });
+  const full = { flag: true, count: 1, size: 0.5, text: '' };
+  const property = fc.asyncProperty(
+    fc.array(row, { minLength: 20, maxLength: 90 }),
+    fc.nat(18),
+    async (rows, start) => {
+      const slice = batchFromRows([...rows, full]).slice(start, rows.length);
+      expect(await read(await written([slice]))).toEqual(rows.slice(start));
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 20 });
 });
