@@ -18,7 +18,8 @@ export async function withCatalogs(
     for (const [title, args] of Object.entries(catalogs)) {
       server.sql('postgres', 'drop database if exists bench; create database bench');
       server.sql('bench', execFileSync(python, [peer('make_catalog.py'), ...args], { maxBuffer: Infinity }));
-      server.sql('bench', 'checkpoint');
+      // Otherwise the server would do these by itself, in the middle of someone's turn.
+      server.sql('bench', 'vacuum analyze; checkpoint');
       await use(title, server.url('bench'));
     }
   } finally {

@@ -32,7 +32,7 @@ export async function measureProcess(
   };
   const sampler = setInterval(
     () => void readFile(`/proc/${child.pid!}/status`, 'utf8').then(notePeak, () => undefined),
-    20,
+    100,
   );
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   clearInterval(sampler);
