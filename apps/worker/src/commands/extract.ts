@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { formatCount } from '@quarrykit/objectstore';
 import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
@@ -17,6 +18,9 @@ interface Options extends RequestOptions, Partial<RemoteOptions> {
 }
 
 export async function extractWithProgress(options: ExtractOptions): Promise<RunSummary> {
+  // Node 20 optimises WebAssembly so early that a small run would wait longer for that than for the Parquet codec.
+  // This is the value of later releases. It is set late, as Node's own modules load more slowly after any such change.
+  setFlagsFromString('--wasm-tiering-budget=13000000');
   using display = await showProgress();
   return await extract({ ...options, logger: display.logger, onProgress: display.onProgress });
 }
