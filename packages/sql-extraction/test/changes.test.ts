@@ -74,7 +74,7 @@ test('fingerprints are those of format version 1', async () => {
         "table",
         "Table",
         "t/c/1/d/s",
-        "t/i2rjYqcd.-xJV9-eo.gK4ovnTt.",
+        "t/i2rjYqcd",
       ],
       [
         "column",
@@ -199,7 +199,7 @@ test('what may be hidden stays known, and what is gone from inside what is shown
 
 test('state with whole fingerprints alone gains their parts, and no change is reported', async () => {
   const store = memoryStore();
-  const keyed = { primary_key: ['c'] };
+  const keyed = { primary_key: ['c'], may_hide_columns: false };
   const all = { table: [table('t', keyed)], column: [column('t', 'c'), column('t', 'secret')] };
   await runOn(store, all);
   const detailed = (await getBytes(store, stateKey)).toString();

@@ -57,7 +57,7 @@ test('a column has the published shape', async () => {
   });
 });
 
-test('columns serialised the fast way equal those made one entity at a time', async () => {
+test('entities serialised the fast way equal those made one at a time', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'ab_ /%"\\\né📦'), maxLength: 3 });
   const details = fc.record({
     ordinal_position: fc.option(fc.nat(2000)),
@@ -73,29 +73,45 @@ test('columns serialised the fast way equal those made one entity at a time', as
     minLength: 1,
   });
 
-  const property = fc.asyncProperty(tables, async (made) => {
-    const [[target, , [[targetColumn]]]] = made;
-    const results = {
-      table: made.map(([name, table_type, own]) =>
-        table(name, {
-          table_type,
-          primary_key: [own[0][0]],
-          foreign_keys: [{ columns: [own.at(-1)[0]], target_table: target, target_columns: [targetColumn] }],
-        }),
-      ),
-      column: made.flatMap(([name, , own]) =>
-        own.map(([columnName, more]) => column(name, columnName, more)),
-      ),
-    };
-    const entitiesWith = async (more) => {
-      const { entities } = await extractCatalog({ ...run, ...fixedSource(results, more) });
-      return entities.map((entity) => ({
-        ...entity,
-        attributes: { ...entity.attributes, lastSyncRunAt: 0 },
-      }));
-    };
-    expect(await entitiesWith({})).toEqual(await entitiesWith({ entities: { column: (entity) => entity } }));
-  });
+  const property = fc.asyncProperty(
+    tables,
+    fc.uniqueArray(text, { minLength: 1, maxLength: 2 }),
+    async (made, schemas) => {
+      const [[target, , [[targetColumn]]]] = made;
+      const places = schemas.map((table_schema) => ({ table_schema }));
+      const inEachSchema = (rows) => places.flatMap((place) => rows.map((row) => ({ ...row, ...place })));
+      const results = {
+        schema: schemas.map((schema_name) => ({ catalog_name: 'd', schema_name })),
+        table: inEachSchema(
+          made.map(([name, table_type, own]) =>
+            table(name, {
+              table_type,
+              primary_key: [own[0][0]],
+              foreign_keys: [
+                { columns: [own.at(-1)[0]], target_table: target, target_columns: [targetColumn] },
+              ],
+            }),
+          ),
+        ),
+        column: inEachSchema(
+          made.flatMap(([name, , own]) => own.map(([columnName, more]) => column(name, columnName, more))),
+        ),
+      };
+      const entitiesWith = async (more) => {
+        const { entities } = await extractCatalog({ ...run, ...fixedSource(results, more) });
+        return entities.map((entity) => ({
+          ...entity,
+          attributes: { ...entity.attributes, lastSyncRunAt: 0 },
+        }));
+      };
+      const same = (entity) => entity;
+      const plain = await entitiesWith({
+        entities: { database: same, schema: same, table: same, column: same },
+      });
+      expect(plain.filter(({ typeName }) => typeName === 'Column')).toHaveLength(results.column.length);
+      expect(await entitiesWith({})).toEqual(plain);
+    },
+  );
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });
 

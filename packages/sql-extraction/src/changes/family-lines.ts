@@ -3,6 +3,8 @@ import type { Family } from './families.js';
 
 // Families are stored as JSON Lines, so that they can be written as bytes, and files of them joined unparsed.
 
+const ending = Buffer.from('"]\n');
+
 /** The values of some whole lines. */
 export function parseLines<T = Family>(bytes: Buffer): T[] {
   const values: T[] = [];
@@ -23,6 +25,7 @@ export function toLines(families: Iterable<Family>): Buffer[] {
 export class FamilyRecorder {
   readonly #output: string;
   readonly #out = new LineBuffer();
+  #isOpen = false;
   #typeName?: string;
   #parent?: string;
 
@@ -31,27 +34,36 @@ export class FamilyRecorder {
   }
 
   add(typeName: string, parent: string, segment: string, print: string): void {
-    this.begin(typeName, parent, 0).add(`${escaped(segment)}/${print}`);
-  }
-
-  /** Starts a member. The caller then writes its `segment/print`, escaped for JSON, in at most `size` bytes. */
-  begin(typeName: string, parent: string, size: number): LineBuffer {
-    const out = this.#out;
-    const isNew = parent !== this.#parent || typeName !== this.#typeName;
-    if (isNew) out.add(`${this.#ending()}${JSON.stringify([this.#output, typeName, parent]).slice(0, -1)},"`);
+    if (parent !== this.#parent || typeName !== this.#typeName)
+      this.open(Buffer.from(this.headingOf(typeName, parent)));
     this.#typeName = typeName;
     this.#parent = parent;
-    out.reserve(size + 1);
-    if (!isNew) out.ascii('/');
-    return out;
+    this.#out.add(`${escaped(segment)}/${print}/`);
+  }
+
+  /** A family's line, up to its members. */
+  headingOf(typeName: string, parent: string): string {
+    return `${JSON.stringify([this.#output, typeName, parent]).slice(0, -1)},"`;
+  }
+
+  /** Starts a family's line. The caller then writes each member as `segment/print/`, escaped for JSON. */
+  open(heading: Uint8Array): LineBuffer {
+    this.#close();
+    this.#isOpen = true;
+    this.#out.reserve(heading.length);
+    this.#out.bytes(heading);
+    return this.#out;
   }
 
   finish(): Buffer[] {
-    this.#out.add(this.#ending());
+    this.#close();
     return this.#out.takeAll();
   }
 
-  #ending(): string {
-    return this.#parent === undefined ? '' : '"]\n';
+  #close(): void {
+    if (!this.#isOpen) return;
+    this.#out.trim('/');
+    this.#out.reserve(ending.length);
+    this.#out.bytes(ending);
   }
 }

@@ -9,10 +9,11 @@ import { definitions, followColumns } from './hidden.js';
 const printOfPart = (part: readonly unknown[]): string =>
   part.length > 0 ? digest(JSON.stringify(part)) : '';
 
-/** What known state keeps of an entity. */
-export function printOf(entity: Described): string {
+/** What known state keeps of an entity. A table needs no parts where the database never hides its columns. */
+export function printOf(entity: Described & { typeName?: string }, canHideColumns = true): string {
   const all = comparableAttributes(entity);
   const whole = digest(JSON.stringify(all));
+  if (!canHideColumns && entity.typeName?.startsWith('Table')) return whole;
   const rest = all.filter(([name]) => !followColumns.has(name) && !definitions.has(name));
   if (rest.length === all.length) return whole;
   const columns = all.filter(([name]) => followColumns.has(name));

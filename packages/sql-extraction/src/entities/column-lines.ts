@@ -1,20 +1,27 @@
-import { columnValues } from '@quarrykit/io-core';
 import type { RecordBatch } from 'apache-arrow';
 import { digest } from '../changes/comparable.js';
 import type { FamilyRecorder } from '../changes/family-lines.js';
+import { rawColumns } from '../raw/columns.js';
 import { TextColumn } from '../raw/text-column.js';
-import { members, roleEncoder, traitEncoder, type EncodedPart } from './column-parts.js';
+import {
+  members,
+  orderEncoder,
+  roleEncoder,
+  traitEncoder,
+  type EncodedOrder,
+  type EncodedPart,
+} from './column-parts.js';
 import { inTable } from './column.js';
-import { inSchema, type InSchema } from './containers.js';
+import { inSchema } from './containers.js';
 import type { Stamp } from './entity.js';
-import { escaped, type LineBuffer } from './line-buffer.js';
-import type { ColumnLinks } from './links.js';
-import { segment } from './names.js';
+import type { LineBuffer } from './line-buffer.js';
+import type { ColumnLinks, TableType } from './links.js';
+import { blank, spellingOf, Template, type Spelling } from './template.js';
 
 const opening = Buffer.from('{"typeName":"Column","status":"ACTIVE","attributes":{"name":"');
-const position = Buffer.from('"ordinal_position":');
-/** More than the punctuation, keys and numbers that a line has beside its parts. */
+/** More than the punctuation and keys that a line has beside its parts. */
 const SLACK = 256;
+const SLASH = 0x2f;
 
 /** Part of a column's fingerprint, which is its order, this, and those of its traits, role and description. */
 const ownerMarks = { Table: 't', TablePartition: 'p', View: 'v', MaterialisedView: 'm' };
@@ -29,15 +36,49 @@ function isPlain(bytes: Uint8Array, start: number, end: number): boolean {
   return plain === 1;
 }
 
+function spellingAt(column: TextColumn, row: number): Spelling {
+  const [start, end] = [column.offsets[row]!, column.offsets[row + 1]!];
+  if (!isPlain(column.bytes, start, end)) return spellingOf(column.at(row));
+  const name = column.bytes.subarray(start, end);
+  return [name, name];
+}
+
 /** What the lines of one table's columns share. */
-interface Shared {
-  /** The table's qualified name. */
-  readonly table: string;
+interface Shared<Text> {
   /** From the end of a column's name to the last slash of its qualified name. */
-  readonly prefix: Buffer;
+  readonly prefix: Text;
   /** The attributes that say where the table is, up to the start of the custom ones. */
-  readonly place: Buffer;
-  readonly owner: string;
+  readonly place: Text;
+  readonly heading: Text;
+  readonly owner: number;
+}
+
+const sizeOf = (part: EncodedPart): number => part.attributes.length + part.customAttributes.length;
+
+/** The sizes of the names that are in a table's keys. A name of another size need not be decoded to rule it out. */
+function keySizesOf({ primaryKey, partitionKey, targets }: ColumnLinks): number[] {
+  const sizes = [];
+  for (const name of primaryKey ?? []) sizes.push(Buffer.byteLength(name));
+  for (const name of partitionKey ?? []) sizes.push(Buffer.byteLength(name));
+  for (const { column } of targets ?? []) sizes.push(Buffer.byteLength(column));
+  return sizes;
+}
+
+function writePrint(out: LineBuffer, order: EncodedPart, owner: number, traits: EncodedPart): void {
+  out.range(order.print, 0, order.print.length);
+  out.byte(owner);
+  out.range(traits.print, 0, traits.print.length);
+}
+
+function templatesFor(stamp: Stamp, links: ColumnLinks, families: FamilyRecorder): Shared<Template> {
+  const schema = inSchema(stamp, blank(0), blank(1));
+  const [attributes, table] = inTable(schema, blank(2), links);
+  return {
+    prefix: new Template(`","qualifiedName":${JSON.stringify(table).slice(0, -1)}/`),
+    place: new Template(`${members(attributes)}${JSON.stringify(schema).slice(1)},"customAttributes":{`),
+    heading: new Template(families.headingOf('Column', table)),
+    owner: ownerMarks[links.tableType ?? 'Table'].charCodeAt(0),
+  };
 }
 
 /** Writes a batch's lines. They are `columnEntity` as JSON, but what columns share is serialised once. */
@@ -48,21 +89,23 @@ export class ColumnLines {
   readonly #place: readonly TextColumn[];
   readonly #names: TextColumn;
   readonly #remarks: TextColumn | undefined;
-  readonly #orders: readonly (number | null)[];
+  readonly #orderOf: (row: number) => EncodedOrder;
   readonly #traitsOf: (row: number) => EncodedPart;
   readonly #roleOf: (name: string, links: ColumnLinks) => EncodedPart;
   readonly #noRole: EncodedPart;
-  #schema?: { readonly row: number; readonly attributes: InSchema; readonly json: string };
+  readonly #templates = new Map<TableType | undefined, Shared<Template>>();
+  /** The place of the last table, and its first row. */
+  readonly #spellings: Spelling[] = [];
+  #lastRow = -1;
 
   constructor(batch: RecordBatch, stamp: Stamp, lines: LineBuffer, families: FamilyRecorder) {
     this.#stamp = stamp;
     this.#lines = lines;
     this.#families = families;
-    this.#place = ['table_catalog', 'table_schema', 'table_name'].map((name) => new TextColumn(batch, name));
+    this.#place = rawColumns.column.place.map((name) => new TextColumn(batch, name));
     this.#names = new TextColumn(batch, 'column_name');
     this.#remarks = batch.getChild('remarks') ? new TextColumn(batch, 'remarks') : undefined;
-    const hasOrders = batch.getChild('ordinal_position');
-    this.#orders = hasOrders ? (columnValues(batch, 'ordinal_position') as (number | null)[]) : [];
+    this.#orderOf = orderEncoder(batch);
     this.#traitsOf = traitEncoder(batch);
     this.#roleOf = roleEncoder(stamp);
     this.#noRole = this.#roleOf('', {});
@@ -70,47 +113,48 @@ export class ColumnLines {
 
   /** Writes a range of rows that are columns of one table. */
   write(start: number, end: number, links: ColumnLinks): void {
-    const { attributes: schema, json } = this.#schemaAt(start);
-    const [attributes, table] = inTable(schema, this.#place[2]!.at(start), links);
-    const shared: Shared = {
-      table,
-      prefix: Buffer.from(`","qualifiedName":"${escaped(table)}/`),
-      place: Buffer.from(`${members(attributes)}${json},"customAttributes":{`),
-      owner: ownerMarks[links.tableType ?? 'Table'],
-    };
-    const { primaryKey = [], partitionKey = [], targets = [] } = links;
-    const keySizes = [...primaryKey, ...partitionKey, ...targets.map(({ column }) => column)].map((name) =>
-      Buffer.byteLength(name),
-    );
+    const shared = this.#sharedAt(start, links);
+    const keySizes = keySizesOf(links);
     const { offsets } = this.#names;
+    const family = this.#families.open(shared.heading);
     for (let row = start; row < end; row++) {
-      const mayBeKey = keySizes.includes(offsets[row + 1]! - offsets[row]!);
-      this.#writeLine(row, shared, mayBeKey ? this.#roleOf(this.#names.at(row), links) : this.#noRole);
+      const mayBeKey = keySizes.length > 0 && keySizes.includes(offsets[row + 1]! - offsets[row]!);
+      const role = mayBeKey ? this.#roleOf(this.#names.at(row), links) : this.#noRole;
+      this.#writeLine(row, shared, role, family);
     }
   }
 
-  #schemaAt(row: number): { attributes: InSchema; json: string } {
-    const [databases, schemas] = this.#place as [TextColumn, TextColumn];
-    const last = this.#schema;
-    if (last && schemas.same(last.row, row) && databases.same(last.row, row)) return last;
-    const attributes = inSchema(this.#stamp, databases.at(row), schemas.at(row));
-    this.#schema = { row, attributes, json: JSON.stringify(attributes).slice(1) };
-    return this.#schema;
+  #sharedAt(row: number, links: ColumnLinks): Shared<Uint8Array> {
+    const place = this.#spellings;
+    this.#place.forEach((column, depth) => {
+      if (this.#lastRow < 0 || !column.same(this.#lastRow, row)) place[depth] = spellingAt(column, row);
+    });
+    this.#lastRow = row;
+    let templates = this.#templates.get(links.tableType);
+    if (!templates)
+      this.#templates.set(links.tableType, (templates = templatesFor(this.#stamp, links, this.#families)));
+    return {
+      prefix: templates.prefix.fill(place),
+      place: templates.place.fill(place),
+      heading: templates.heading.fill(place),
+      owner: templates.owner,
+    };
   }
 
-  #writeLine(row: number, { table, prefix, place, owner }: Shared, role: EncodedPart): void {
+  #writeLine(row: number, shared: Shared<Uint8Array>, role: EncodedPart, member: LineBuffer): void {
     const out = this.#lines;
+    const { prefix, place, owner } = shared;
     const { bytes, offsets } = this.#names;
     const start = offsets[row]!;
     const end = offsets[row + 1]!;
+    const order = this.#orderOf(row);
     const traits = this.#traitsOf(row);
-    const order = (this.#orders[row] ?? '').toString();
     const remark = this.#remarks?.isNull(row) === false ? JSON.stringify(this.#remarks.at(row)) : '';
 
     // An escape takes at most six bytes for one, and a UTF-16 unit three.
     const parts = sizeOf(traits) + sizeOf(role) + prefix.length + place.length;
     out.reserve(parts + 12 * (end - start) + 3 * remark.length + SLACK);
-    const member = this.#families.begin('Column', table, 6 * (end - start) + SLACK);
+    member.reserve(6 * (end - start) + SLACK);
 
     out.bytes(opening);
     if (isPlain(bytes, start, end)) {
@@ -119,36 +163,35 @@ export class ColumnLines {
       out.range(bytes, start, end);
       member.range(bytes, start, end);
     } else {
-      const name = this.#names.at(row);
-      out.text(escaped(name));
+      const [name, segment] = spellingOf(this.#names.at(row));
+      out.bytes(name);
       out.bytes(prefix);
-      out.text(escaped(segment(name)));
-      member.text(escaped(segment(name)));
+      out.bytes(segment);
+      member.bytes(segment);
     }
-    out.ascii(order ? '","order":' : '"');
-    out.ascii(order);
-    if (remark) out.text(`,"description":${remark}`);
-    out.ascii(',');
+    out.bytes(order.attributes);
+    if (remark) out.text(`"description":${remark},`);
     out.bytes(traits.attributes);
     out.bytes(role.attributes);
     out.bytes(place);
     out.bytes(traits.customAttributes);
     if (role.customAttributes.length > 0) out.bytes(role.customAttributes);
-    if (order) out.bytes(position);
-    else out.trim(',');
-    out.ascii(order);
-    out.ascii('}}\n');
+    if (!order.isKnown) out.trim(',');
+    out.bytes(order.customAttributes);
 
-    member.ascii('/');
-    member.ascii(order);
-    member.ascii(owner);
-    member.ascii(traits.print);
-    if (role !== this.#noRole) member.ascii(role.print);
-    const described = remark && digest(remark);
-    member.ascii(described);
-    // Its parts, as `partsOf` reads them. The role is what follows the table's other columns.
-    if (role !== this.#noRole) member.ascii(`.${order}${owner}${traits.print}${described}.${role.print}`);
+    member.byte(SLASH);
+    writePrint(member, order, owner, traits);
+    if (role === this.#noRole) {
+      if (remark) member.text(digest(remark));
+    } else {
+      // The whole, then its parts, as `partsOf` reads them. The role is what follows the table's other columns.
+      const described = remark && digest(remark);
+      member.bytes(role.print);
+      member.text(`${described}.`);
+      writePrint(member, order, owner, traits);
+      member.text(`${described}.`);
+      member.bytes(role.print);
+    }
+    member.byte(SLASH);
   }
 }
-
-const sizeOf = (part: EncodedPart): number => part.attributes.length + part.customAttributes.length;

@@ -11,7 +11,7 @@ import type { ColumnLinks } from './links.js';
 export interface EncodedPart {
   readonly attributes: Buffer;
   readonly customAttributes: Buffer;
-  readonly print: string;
+  readonly print: Buffer;
 }
 
 /** An object's JSON members, each followed by a comma. */
@@ -24,7 +24,32 @@ function encode(part: ColumnPart): EncodedPart {
   return {
     attributes: Buffer.from(members(part.attributes)),
     customAttributes: Buffer.from(members(part.customAttributes)),
-    print: fingerprint(part),
+    print: Buffer.from(fingerprint(part)),
+  };
+}
+
+/** A column's position. Its parts also close the column's name, and end its line. */
+export interface EncodedOrder extends EncodedPart {
+  readonly isKnown: boolean;
+}
+
+function encodeOrder(order: number | undefined): EncodedOrder {
+  return {
+    attributes: Buffer.from(`",${members({ order })}`),
+    customAttributes: Buffer.from(`${JSON.stringify({ ordinal_position: order }).slice(1)}}\n`),
+    print: Buffer.from(String(order ?? '')),
+    isKnown: order !== undefined,
+  };
+}
+
+/** Encodes each position once. */
+export function orderEncoder(batch: RecordBatch): (row: number) => EncodedOrder {
+  const orders = batch.getChild('ordinal_position') ? columnValues(batch, 'ordinal_position') : [];
+  const known: EncodedOrder[] = [];
+  const none = encodeOrder(undefined);
+  return (row) => {
+    const order = orders[row] as number | null | undefined;
+    return order == null ? none : (known[order] ??= encodeOrder(order));
   };
 }
 
@@ -78,19 +103,19 @@ export function traitEncoder(batch: RecordBatch): (row: number) => EncodedPart {
   };
   return (row) => {
     let node = root;
-    for (const keys of varying) node = branch(node, keys[row]);
+    for (let at = 0; at < varying.length; at++) node = branch(node, varying[at]![row]);
     return (node.part ??= encodeRow(row));
   };
 }
 
 /** Encodes each role once, unless it is in a foreign key, which few share. */
 export function roleEncoder(stamp: Stamp): (name: string, links: ColumnLinks) => EncodedPart {
-  const known = new Map<string, EncodedPart>();
+  const known = new Map<number, EncodedPart>();
   return (name, links) => {
     const role = columnRole(name, links, stamp);
     const { isForeign, isPrimary, partitionOrder } = role.attributes;
     if (isForeign) return encode(role);
-    const key = [isPrimary, partitionOrder].join();
+    const key = 2 * Number(partitionOrder ?? 0) + Number(isPrimary);
     return known.get(key) ?? known.set(key, encode(role)).get(key)!;
   };
 }

@@ -1,5 +1,5 @@
 import type { RawRow } from '../raw/columns.js';
-import { inSchema, type InSchema } from './containers.js';
+import type { InSchema } from './containers.js';
 import { copied, sameNames, type Copy } from './copied.js';
 import { declaredSizes } from './declared-sizes.js';
 import { reference, type Attributes, type Entity, type Stamp } from './entity.js';
@@ -86,13 +86,12 @@ export function columnRole(name: string, links: ColumnLinks, stamp: Stamp): Colu
   };
 }
 
-export function columnEntity(row: ColumnRow, links: ColumnLinks, stamp: Stamp): Entity {
+export function columnEntity(row: ColumnRow, links: ColumnLinks, schema: InSchema): Entity {
   const name = row.column_name;
   const order = row.ordinal_position ?? undefined;
-  const schema = inSchema(stamp, row.table_catalog, row.table_schema);
   const [shared, table] = inTable(schema, row.table_name, links);
   const traits = columnTraits(row);
-  const role = columnRole(name, links, stamp);
+  const role = columnRole(name, links, schema);
   return {
     typeName: 'Column',
     status: 'ACTIVE',
@@ -104,7 +103,6 @@ export function columnEntity(row: ColumnRow, links: ColumnLinks, stamp: Stamp): 
       ...traits.attributes,
       ...role.attributes,
       ...shared,
-      ...schema,
     },
     customAttributes: { ordinal_position: order, ...traits.customAttributes, ...role.customAttributes },
   };

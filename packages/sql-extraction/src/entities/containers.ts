@@ -4,7 +4,7 @@ import { reference, type Entity, type Stamp } from './entity.js';
 import type { Links } from './links.js';
 import { segment } from './names.js';
 
-interface InDatabase extends Stamp {
+export interface InDatabase extends Stamp {
   readonly databaseName: string;
   readonly databaseQualifiedName: string;
 }
@@ -14,13 +14,16 @@ export interface InSchema extends InDatabase {
   readonly schemaQualifiedName: string;
 }
 
-function inDatabase(stamp: Stamp, databaseName: string): InDatabase {
+export function inDatabase(stamp: Stamp, databaseName: string): InDatabase {
   return {
     databaseName,
     databaseQualifiedName: `${stamp.connectionQualifiedName}/${segment(databaseName)}`,
     ...stamp,
   };
 }
+
+const schemaPath = ({ databaseQualifiedName }: InDatabase, name: string): string =>
+  `${databaseQualifiedName}/${segment(name)}`;
 
 const lastInSchema = new WeakMap<Stamp, InSchema>();
 
@@ -29,8 +32,7 @@ export function inSchema(stamp: Stamp, databaseName: string, schemaName: string)
   const last = lastInSchema.get(stamp);
   if (last?.schemaName === schemaName && last.databaseName === databaseName) return last;
   const database = inDatabase(stamp, databaseName);
-  const schemaQualifiedName = `${database.databaseQualifiedName}/${segment(schemaName)}`;
-  const attributes = { schemaName, schemaQualifiedName, ...database };
+  const attributes = { schemaName, schemaQualifiedName: schemaPath(database, schemaName), ...database };
   lastInSchema.set(stamp, attributes);
   return attributes;
 }
@@ -53,7 +55,6 @@ export function databaseEntity(row: RawRow<'database'>, links: Links['database']
       qualifiedName: inDatabase(stamp, row.database_name).databaseQualifiedName,
       schemaCount: links.schemaCount,
       ...copied(row, databaseCopies),
-      ...stamp,
     },
     customAttributes: {},
   };
@@ -66,18 +67,16 @@ const schemaCopies: readonly Copy[] = [
   ['isManagedAccess', 'is_managed_access'],
 ];
 
-export function schemaEntity(row: RawRow<'schema'>, links: Links['schema'], stamp: Stamp): Entity {
-  const { schemaName, schemaQualifiedName, ...database } = inSchema(stamp, row.catalog_name, row.schema_name);
+export function schemaEntity(row: RawRow<'schema'>, links: Links['schema'], database: InDatabase): Entity {
   return {
     typeName: 'Schema',
     status: 'ACTIVE',
     attributes: {
-      name: schemaName,
-      qualifiedName: schemaQualifiedName,
+      name: row.schema_name,
+      qualifiedName: schemaPath(database, row.schema_name),
       tableCount: links.tableCount,
       viewsCount: links.viewsCount,
       ...copied(row, schemaCopies),
-      ...database,
       database: links.inDatabase ? reference('Database', database.databaseQualifiedName) : undefined,
     },
     customAttributes: {},

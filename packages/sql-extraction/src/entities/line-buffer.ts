@@ -26,12 +26,8 @@ export class LineBuffer {
     this.#end += this.#block.write(text, this.#end);
   }
 
-  /** For a few characters, a loop costs less than a call into Node. */
-  ascii(text: string): void {
-    const block = this.#block;
-    let to = this.#end;
-    for (let at = 0; at < text.length; at++) block[to++] = text.charCodeAt(at);
-    this.#end = to;
+  byte(byte: number): void {
+    this.#block[this.#end++] = byte;
   }
 
   bytes(bytes: Uint8Array): void {
@@ -39,6 +35,7 @@ export class LineBuffer {
     this.#end += bytes.length;
   }
 
+  /** For a few bytes, a loop costs less than the view that `bytes` needs. */
   range(bytes: Uint8Array, start: number, end: number): void {
     const block = this.#block;
     let to = this.#end;

@@ -1,7 +1,7 @@
 import type { RawRow } from '../raw/columns.js';
-import { inSchema } from './containers.js';
+import type { InSchema } from './containers.js';
 import { copied, type Copy } from './copied.js';
-import { reference, type Entity, type Stamp } from './entity.js';
+import { reference, type Entity } from './entity.js';
 import type { Links } from './links.js';
 import { functionFolder, procedureFolder, routineSegment } from './names.js';
 
@@ -27,8 +27,7 @@ export function isFunction(row: RoutineRow): boolean {
   return /function/i.test(row.procedure_type ?? '');
 }
 
-export function routineEntity(row: RoutineRow, links: Links['procedure'], stamp: Stamp): Entity {
-  const schema = inSchema(stamp, row.procedure_catalog, row.procedure_schema);
+export function routineEntity(row: RoutineRow, links: Links['procedure'], schema: InSchema): Entity {
   const { schemaName, schemaQualifiedName } = schema;
   const name = row.procedure_name;
   const last = routineSegment(name, row.argument_types);
@@ -41,7 +40,6 @@ export function routineEntity(row: RoutineRow, links: Links['procedure'], stamp:
         name,
         qualifiedName: `${schemaQualifiedName}/${procedureFolder}/${last}`,
         ...copied(row, procedureCopies),
-        ...schema,
         atlanSchema: links.inSchema ? reference('Schema', schemaQualifiedName) : undefined,
       },
       customAttributes: { arguments: row.arguments ?? undefined },
@@ -60,7 +58,6 @@ export function routineEntity(row: RoutineRow, links: Links['procedure'], stamp:
       qualifiedName: `${schemaQualifiedName}/${links.sharesName ? `${functionFolder}/` : ''}${last}`,
       functionType: /^(TABLE|SETOF)\b/i.test(row.data_type ?? '') ? 'Tabular' : 'Scalar',
       ...copied(row, functionCopies),
-      ...schema,
       functionSchema: links.inSchema ? functionSchema : undefined,
     },
   };

@@ -1,7 +1,7 @@
 import type { ForeignKey, RawRow, ViewInput } from '../raw/columns.js';
-import { inSchema } from './containers.js';
+import type { InSchema } from './containers.js';
 import { copied, sameNames, type Copy } from './copied.js';
-import { reference, type Entity, type Stamp } from './entity.js';
+import { reference, type Entity } from './entity.js';
 import { isView, type TableLinks, type TableType } from './links.js';
 import { dottedName, processFolder, segment } from './names.js';
 
@@ -76,22 +76,21 @@ function wholeKey(row: TableRow, key: ForeignKey): ForeignKey {
   return { name: name ?? undefined, columns, target_catalog, target_schema, target_table, target_columns };
 }
 
-export function tableEntity(row: TableRow, links: TableLinks, stamp: Stamp): Entity {
+export function tableEntity(row: TableRow, links: TableLinks, schema: InSchema): Entity {
   const typeName = tableTypeOf(row);
-  const schema = inSchema(stamp, row.table_catalog, row.table_schema);
   const attributes: Entity['attributes'] = {
     name: row.table_name,
     qualifiedName: `${schema.schemaQualifiedName}/${segment(row.table_name)}`,
     columnCount: links.columnCount,
     definition: definitionOf(row, typeName),
   };
-  Object.assign(copied(row, copies, attributes), schema);
+  copied(row, copies, attributes);
   if (!isView(typeName)) {
     attributes.isPartitioned = row.table_type.toUpperCase() === 'PARTITIONED TABLE';
     copied(row, storageCopies, attributes);
   }
   if (links.parent) {
-    const qualifiedName = `${stamp.connectionQualifiedName}/${links.parent[1]}`;
+    const qualifiedName = `${schema.connectionQualifiedName}/${links.parent[1]}`;
     attributes.tableName = row.parent_table_name;
     attributes.tableQualifiedName = qualifiedName;
     attributes.parentTable = { typeName: links.parent[0], uniqueAttributes: { qualifiedName } };
@@ -110,10 +109,9 @@ export function tableEntity(row: TableRow, links: TableLinks, stamp: Stamp): Ent
 export const processColumns = ['is_partition', 'view_inputs'];
 
 /** A view's lineage. Other tables have none. */
-export function processEntity(row: TableRow, links: TableLinks, stamp: Stamp): Entity | undefined {
+export function processEntity(row: TableRow, links: TableLinks, schema: InSchema): Entity | undefined {
   const type = tableTypeOf(row);
   if (!isView(type)) return undefined;
-  const schema = inSchema(stamp, row.table_catalog, row.table_schema);
   const view = segment(row.table_name);
   return {
     typeName: 'Process',
@@ -122,10 +120,9 @@ export function processEntity(row: TableRow, links: TableLinks, stamp: Stamp): E
       name: row.table_name,
       qualifiedName: `${schema.schemaQualifiedName}/${processFolder}/${view}`,
       inputs: (links.inputs ?? []).map(([typeName, path]) =>
-        reference(typeName, `${stamp.connectionQualifiedName}/${path}`),
+        reference(typeName, `${schema.connectionQualifiedName}/${path}`),
       ),
       outputs: [reference(type, `${schema.schemaQualifiedName}/${view}`)],
-      ...schema,
     },
     customAttributes: {
       input_names: (row.view_inputs ?? []).map((input) => dottedName(inputOf(row, input))),

@@ -1,11 +1,17 @@
 import { bufferOf } from '@quarrykit/io-core';
 import type { Data, RecordBatch, Utf8 } from 'apache-arrow';
 
+function mixed(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
+
 /** A batch's text column as bytes, for loops over a million rows that cannot afford a string for each. */
 export class TextColumn {
   readonly bytes: Buffer;
   /** Row `i` runs from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array;
+  readonly #words: DataView;
   readonly #length: number;
   readonly #nullCount: number;
   readonly #validity: Uint8Array;
@@ -19,6 +25,7 @@ export class TextColumn {
     this.#validity = data.nullBitmap;
     this.#firstBit = data.offset;
     this.bytes = bufferOf(values);
+    this.#words = new DataView(values.buffer, values.byteOffset, values.length);
     this.offsets = valueOffsets;
   }
 
@@ -37,13 +44,16 @@ export class TextColumn {
     const [from, end] = [offsets[a]!, offsets[a + 1]!];
     const shift = offsets[b]! - from;
     if (offsets[b + 1]! - shift !== end) return false;
-    for (let at = from; at < end; at++) if (bytes[at] !== bytes[at + shift]) return false;
+    const words = this.#words;
+    let at = from;
+    for (; at + 4 <= end; at += 4)
+      if (words.getInt32(at, true) !== words.getInt32(at + shift, true)) return false;
+    for (; at < end; at++) if (bytes[at] !== bytes[at + shift]) return false;
     return true;
   }
 
   /** For each row, the first row with the same text; -1 for a null. */
   firstOccurrences(): Int32Array {
-    const { bytes, offsets } = this;
     const [length, nullCount] = [this.#length, this.#nullCount];
     const firsts = new Int32Array(length).fill(-1);
     // An open-addressed table of rows, at most half full.
@@ -51,14 +61,19 @@ export class TextColumn {
     const mask = slots.length - 1;
     for (let row = 0; row < length && nullCount < length; row++) {
       if (this.isNull(row)) continue;
-      let hash = 0;
-      for (let at = offsets[row]!, end = offsets[row + 1]!; at < end; at++)
-        hash = Math.imul(hash ^ bytes[at]!, 0x1000193);
-      let slot = (hash ^ (hash >>> 15)) & mask;
+      let slot = this.#hashAt(row) & mask;
       while (slots[slot]! >= 0 && !this.same(slots[slot]!, row)) slot = (slot + 1) & mask;
       if (slots[slot]! < 0) slots[slot] = row;
       firsts[row] = slots[slot]!;
     }
     return firsts;
+  }
+
+  #hashAt(row: number): number {
+    const end = this.offsets[row + 1]!;
+    let [at, hash] = [this.offsets[row]!, 0];
+    for (; at + 4 <= end; at += 4) hash = mixed(hash, this.#words.getInt32(at, true));
+    for (; at < end; at++) hash = mixed(hash, this.bytes[at]!);
+    return hash;
   }
 }

@@ -10,6 +10,17 @@ import { connectorOf, type StepContext } from './context.js';
 import { Fetched, RAW_FILE_ROWS } from './raw-cache.js';
 import { openOrRefusal, scan } from './scan.js';
 
+/**
+ * Raw files are read whole, and are a hundredth of a run's size even with no dictionaries. Encoding them this way is
+ * little more than a copy, and costs less than starting threads would.
+ */
+const rawFileOptions = {
+  chunkSize: RAW_FILE_ROWS,
+  useDictionary: false,
+  writeStatistics: false,
+  useThreads: false,
+};
+
 function indicesOf(runs: readonly RowRun[]): number[] {
   return runs.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, offset) => start + offset));
 }
@@ -26,7 +37,7 @@ export async function fetchKind(context: StepContext, run: Run, kind: Kind): Pro
   const isKept = ({ values }: RowRun): boolean => (readable?.has(values[0]!) ?? true) && scope.has(...values);
 
   const path = joinKey(run.outputPath, 'raw');
-  const options = { store, path, typename, chunkSize: RAW_FILE_ROWS, signal, logger };
+  const options = { ...rawFileOptions, store, path, typename, signal, logger };
   const attempt = randomUUID();
   const written = new Fetched();
   const {
