@@ -12,6 +12,7 @@ import {
   TimeMillisecond,
   Timestamp,
   TimeUnit,
+  Type,
   type Field,
 } from 'apache-arrow';
 import { mapLeaves, plainForm } from './leaf-fields.js';
@@ -61,6 +62,8 @@ function withCountableNulls<T extends DataType>(data: Data<T>): Data<T> {
   return data.clone<T>(type, offset, length, undefined, undefined, data.children.map(withCountableNulls));
 }
 
+const FLAT_TYPES = [Type.Bool, Type.Int, Type.Float, Type.Timestamp, Type.Date, Type.Utf8, Type.Binary];
+
 /** The bits of a slice, moved to the start of a byte. */
 function bitsOf(bitmap: Uint8Array, { offset, length }: Data): Uint8Array {
   const [first, shift] = [offset >> 3, offset & 7];
@@ -72,13 +75,12 @@ function bitsOf(bitmap: Uint8Array, { offset, length }: Data): Uint8Array {
 
 /** Arrow JS moves the bitmaps of a slice that starts within a byte a bit at a time, by way of an iterator. */
 function withWholeBytes(data: Data): Data {
-  const { type, length, nullCount, valueOffsets, values } = data as Data<DataType & { TArray: Uint8Array }>;
-  const isFlat =
-    DataType.isUtf8(type) || DataType.isInt(type) || DataType.isFloat(type) || DataType.isBool(type);
-  if (data.offset % 8 === 0 || !isFlat) return data;
+  const { type, length, nullCount } = data;
+  if (data.offset % 8 === 0 || !FLAT_TYPES.includes(type.typeId)) return data;
+  const values = data.values as Uint8Array;
   return new Data(type, 0, length, nullCount, [
-    valueOffsets,
-    DataType.isBool(type) ? bitsOf(values, data) : values,
+    data.valueOffsets,
+    type.typeId === Type.Bool ? bitsOf(values, data) : values,
     nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined,
   ]);
 }

@@ -250,8 +250,10 @@ test('a slice that starts at any bit is written as its rows', async () => {
     count: fc.option(fc.integer()),
     size: fc.option(fc.constantFrom(0.5, 2.25)),
     text: fc.option(fc.string()),
+    at: fc.option(fc.nat().map((time) => new Date(time))),
+    bytes: fc.option(fc.uint8Array()),
   });
-  const full = { flag: true, count: 1, size: 0.5, text: '' };
+  const full = { flag: true, count: 1, size: 0.5, text: '', at: new Date(0), bytes: new Uint8Array() };
   const property = fc.asyncProperty(
     fc.array(row, { minLength: 20, maxLength: 90 }),
     fc.nat(18),
