@@ -26,8 +26,8 @@ async function fill(room: Uint8Array, chunks: AsyncIterable<Uint8Array>): Promis
 }
 
 /**
- * Fills `room` straight from a local file, and says whether that is still the version asked for. A store's chunks
- * would be garbage once copied, and every 40 MB or so of those make V8 collect the whole heap.
+ * Fills `room` straight from a local file, and says whether that is still the version asked for. That spares a copy
+ * of the store's chunks, and collecting them.
  */
 async function filledFromFile(
   store: ObjectStore,

@@ -34,6 +34,7 @@ export {
   takeRows,
   timestampText,
   unifySchemas,
+  viewOf,
 } from './arrow/index.js';
 export { mapAhead, repaysWorkers, runInWorker, workerCount, type WorkerTask } from './worker-pool.js';
 export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';

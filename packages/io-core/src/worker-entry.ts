@@ -1,6 +1,6 @@
 /** What each thread of the worker pool runs. */
-import { MessageChannel } from 'node:worker_threads';
 import { Tinypool } from 'tinypool';
+import { release } from './release.js';
 
 interface Call {
   readonly module: string;
@@ -16,18 +16,11 @@ function buffersIn(value: unknown): ArrayBuffer[] {
   return value.buffer.byteLength > Buffer.poolSize ? [value.buffer as ArrayBuffer] : [];
 }
 
-/** Whatever is moved to a closed port is freed at once. Left to the collector, a thread's inputs pile up to 64 MB. */
-const { port1: drain } = new MessageChannel();
-drain.close();
-
 export default async function run({ module, name, input }: Call): Promise<unknown> {
   const functions = (await import(module)) as Record<string, (input: unknown) => unknown>;
   const result = await functions[name]!(input);
   const moved = new Set(buffersIn(result));
-  drain.postMessage(
-    null,
-    [...new Set(buffersIn(input))].filter((buffer) => !moved.has(buffer)),
-  );
+  release([...new Set(buffersIn(input))].filter((buffer) => !moved.has(buffer)));
   return Tinypool.move({
     [Tinypool.transferableSymbol]: [...moved],
     [Tinypool.valueSymbol]: result,

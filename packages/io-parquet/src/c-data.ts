@@ -2,7 +2,7 @@
  * Copies arrays out of WebAssembly memory through Arrow's C data interface. That is one copy, where an IPC
  * stream makes several and costs more than the decoding did. Worker threads load this, so it imports no Arrow.
  */
-import { isUtf8 } from 'node:buffer';
+import { isEachUtf8 } from './utf8.js';
 
 /** What is needed, of an Arrow type, to know the sizes of its buffers. */
 export interface Shape {
@@ -38,15 +38,6 @@ const ArrowArray = {
   dictionary: 48,
 };
 
-/** Each value is UTF-8 if all of them together are, and none starts within a character. */
-function checkUtf8({ offsets, values }: RawArray, offsetBytes: number): void {
-  const [starts, bytes] = [new Int32Array(offsets!.buffer), values!];
-  let isValid = isUtf8(bytes);
-  for (let i = 0; i < starts.length && starts[i]! < bytes.length; i += offsetBytes / 4)
-    isValid &&= (bytes[starts[i]!]! & 0xc0) !== 0x80;
-  if (!isValid) throw new Error('it has text that is not UTF-8');
-}
-
 /** `slice` would first fill the copy with zeros. */
 function copyOf(bytes: Uint8Array): Uint8Array {
   const copy = new Uint8Array(Buffer.allocUnsafeSlow(bytes.length).buffer);
@@ -81,6 +72,7 @@ export function copyArray(memory: DataView, address: number, shape: Shape): RawA
     ),
     dictionary: dictionary && copyArray(memory, pointer(address + ArrowArray.dictionary), dictionary),
   };
-  if (shape.isText) checkUtf8(array, offsetBytes!);
+  if (shape.isText && !isEachUtf8(array.values!, new Int32Array(array.offsets!.buffer), offsetBytes! / 4))
+    throw new Error('it has text that is not UTF-8');
   return array;
 }

@@ -9,9 +9,6 @@ import { repaired } from './repairs.js';
 import { boundsOf } from './statistics.js';
 import { withDictionaries } from './text-forms.js';
 
-/** Row groups with fewer rows gain more from being decoded together, which dictionaries rule out. */
-const MIN_DICTIONARY_ROWS = 8192;
-
 /** Marks a failure to fetch bytes, which says nothing about the file and is passed on as it was. */
 class SourceFailure extends Error {}
 
@@ -81,16 +78,15 @@ export async function* decode(source: ByteSource, options: DecodeOptions): Async
         true,
     );
     // Each batch has its own copy of a dictionary, so there the batches are as long as they can be.
-    const batches =
-      preferDictionaries && rowCountOf(groups) >= MIN_DICTIONARY_ROWS * groups.length
-        ? readBatches(
-            bytes,
-            footer,
-            columns.map((column) => withDictionaries(column, groups)),
-            groups,
-            Infinity,
-          )
-        : readBatches(bytes, footer, columns, groups, batchSize);
+    const batches = preferDictionaries
+      ? readBatches(
+          bytes,
+          footer,
+          columns.map((column) => withDictionaries(column, groups)),
+          groups,
+          Infinity,
+        )
+      : readBatches(bytes, footer, columns, groups, batchSize);
     for await (const batch of batches) {
       signal?.throwIfAborted();
       yield batch;

@@ -1,8 +1,8 @@
 /** How small row groups are joined and large ones cut up, so that threads share them and memory does not follow their size. */
-import { DataType } from 'apache-arrow';
 import type { Column, Leaf } from './file-schema.js';
 import { PhysicalType, rowCountOf, type RowGroup } from './footer.js';
 import { leavesOf } from './leaf-fields.js';
+import { isOwnDictionary } from './text-forms.js';
 
 const MiB = 2 ** 20;
 /** The Arrow data to aim for in an excerpt. A row group with over twice as much is read in several. */
@@ -56,7 +56,7 @@ export function gather(groups: readonly RowGroup[], columns: readonly Column[]):
   const leaves = columns.flatMap(({ leaves }) => leaves);
   // Across row groups the codec would build a new dictionary, in another order and perhaps too long for its indices.
   const hasDictionary = columns.some(({ field }) =>
-    leavesOf(field).some(({ type }) => DataType.isDictionary(type)),
+    leavesOf(field).some(({ type }) => isOwnDictionary(type)),
   );
   const sets: RowGroup[][] = [];
   let filled = Infinity;

@@ -8,14 +8,16 @@ import {
   movedTo,
   parseFooter,
   rangeOf,
+  rowCountOf,
   serializeFooter,
   type Footer,
   type RowGroup,
 } from './footer.js';
+import { withProseAsBytes, withTextBounds } from './prose.js';
 import { rowGroupsOf } from './row-groups.js';
 import { runCodec } from './run-codec.js';
 import { unrepeatedColumns } from './unrepeated.js';
-import { toIpc, writableSchema } from './writable.js';
+import { toIpc, writableBatch, writableSchema } from './writable.js';
 
 export interface ParquetOptions {
   /** Whether a column whose values repeat gets a dictionary, which makes the file smaller. Default: true. */
@@ -34,9 +36,13 @@ export async function* encode(
 ): AsyncGenerator<Uint8Array> {
   const schema = writableSchema(options.schema);
   const compression = options.compression as EncodeTask['compression'];
+  let hasProse = false as boolean;
   let plain: EncodeTask['plain'] | undefined = useDictionary ? undefined : 'all';
   const encodeGroup = async (group: readonly RecordBatch[]): Promise<Uint8Array> => {
-    const bytes = toIpc(schema, group);
+    const writable = group.map((batch) => writableBatch(batch, schema));
+    const asBytes = withProseAsBytes(writable);
+    hasProse ||= asBytes !== undefined;
+    const bytes = asBytes ? toIpc(asBytes[0]!.schema, asBytes) : toIpc(schema, writable);
     plain ??= group[0] ? unrepeatedColumns(group[0]) : [];
     return runCodec(
       'encodeFile',
@@ -68,6 +74,13 @@ export async function* encode(
     yield await encodeGroup([]);
     return;
   }
-  const rowCount = rowGroups.reduce((sum, group) => sum + group.rowCount, 0n);
-  yield serializeFooter({ ...footer, schema: withLogicalTypes(footer.schema, schema), rowCount, rowGroups });
+  // The footer of a file without rows has the true types.
+  const whole = hasProse
+    ? withTextBounds({ ...parseFooter(await encodeGroup([])), rowGroups })
+    : { ...footer, rowGroups };
+  yield serializeFooter({
+    ...whole,
+    schema: withLogicalTypes(whole.schema, schema),
+    rowCount: BigInt(rowCountOf(rowGroups)),
+  });
 }

@@ -9,7 +9,15 @@ import {
 } from 'apache-arrow';
 import { withExtension } from './annotations.js';
 import { decodeSchema } from './codec.js';
-import { isLeaf, MAGIC, Repetition, serializeFooter, type Footer, type SchemaElement } from './footer.js';
+import {
+  isLeaf,
+  MAGIC,
+  Repetition,
+  serializeFooter,
+  UTF8,
+  type Footer,
+  type SchemaElement,
+} from './footer.js';
 import { leavesOf, mapLeaves, plainForm } from './leaf-fields.js';
 
 /** A column of plain values, of which nested columns are made. */
@@ -31,9 +39,6 @@ export interface Column {
 
 /** Under this key, Arrow writers record what Parquet's types cannot say, such as a time zone. */
 export const ARROW_SCHEMA = 'ARROW:schema';
-
-/** The converted type of text. */
-const UTF8 = 0;
 
 function arrowSchemaOf(footer: Footer): Schema {
   if (!footer.schema.some(isLeaf)) return new Schema([]);

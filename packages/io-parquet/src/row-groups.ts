@@ -5,6 +5,8 @@ const MAX_ROWS = 131_072;
 const MAX_BYTES = 10 * 2 ** 20;
 /** Batches with fewer rows are joined before encoding, where each batch has a fixed cost. */
 const SMALL_BATCH_ROWS = 256;
+/** Joining no more than these costs more than it saves. */
+const FEW_BATCHES = 4;
 
 /** The bytes that these rows use. `Data.byteLength` counts all of the buffers that a slice was cut from. */
 function bytesOf(data: Data): number {
@@ -31,7 +33,8 @@ export async function* rowGroupsOf(batches: AsyncIterable<RecordBatch>): AsyncGe
   let bytes = 0;
   let dictionaries: unknown[] = [];
   const take = (): RecordBatch[] => {
-    const taken = group.length > 1 && rows / group.length < SMALL_BATCH_ROWS ? [concatBatches(group)] : group;
+    const taken =
+      group.length > FEW_BATCHES && rows / group.length < SMALL_BATCH_ROWS ? [concatBatches(group)] : group;
     [group, rows, bytes] = [[], 0, 0];
     return taken;
   };

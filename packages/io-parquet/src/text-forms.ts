@@ -32,6 +32,11 @@ export function withDictionaries(column: Column, groups: readonly RowGroup[]): C
   );
 }
 
+/** Whether this is a dictionary that the file declares, and not one that `withDictionaries` asked for. */
+export function isOwnDictionary(type: DataType): boolean {
+  return DataType.isDictionary(type) && type.id >= 0;
+}
+
 /**
  * Asks for other text as bytes, which Node checks as UTF-8 many times faster than WebAssembly does. Text that is
  * stored as a dictionary is left to the codec, which checks each entry only once.

@@ -85,16 +85,19 @@ function withWholeBytes(data: Data): Data {
   ]);
 }
 
-/** The batches as an Arrow IPC stream with this schema. */
+/** The batch with the schema that `writableSchema` gave. */
+export function writableBatch(batch: RecordBatch, schema: Schema): RecordBatch {
+  if (schema.fields.length === 0) {
+    throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
+  }
+  const { children } = castBatch(batch, schema).data;
+  return batchOf(schema, batch.numRows, children.map(withCountableNulls).map(withWholeBytes));
+}
+
+/** Batches of this schema as an Arrow IPC stream. */
 export function toIpc(schema: Schema, batches: readonly RecordBatch[]): Uint8Array {
   const writer = new RecordBatchStreamWriter();
   writer.reset(undefined, schema);
-  for (const batch of batches) {
-    if (schema.fields.length === 0) {
-      throw new QuarrykitError('UNSUPPORTED_TYPE', 'Parquet cannot hold rows that have no columns.');
-    }
-    const { children } = castBatch(batch, schema).data;
-    writer.write(batchOf(schema, batch.numRows, children.map(withCountableNulls).map(withWholeBytes)));
-  }
+  for (const batch of batches) writer.write(batch);
   return writer.finish().toUint8Array(true);
 }

@@ -19,5 +19,5 @@ export {
   isWholeSchema,
   rowsFromBatch,
 } from './rows.js';
-export { bufferOf, copyBytes } from './spans.js';
+export { bufferOf, copyBytes, viewOf } from './spans.js';
 export { sameSchema, unifySchemas } from './unify.js';

@@ -54,6 +54,11 @@ export function bufferOf(view: ArrayBufferView): Buffer {
   return Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 }
 
+/** The same memory, as a `DataView`. */
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
 /** The bytes of a text or binary column, whatever its layout. Only views are copied. */
 export function spansOf(data: Data): Spans {
   const bytes = bufferOf((data.values as Uint8Array | undefined) ?? new Uint8Array());

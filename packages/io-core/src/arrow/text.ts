@@ -1,8 +1,9 @@
 import { isAscii, isUtf8, transcode } from 'node:buffer';
 import type { Data, DataType } from 'apache-arrow';
+import { release } from '../release.js';
 import { getBit, nullBitmapOf } from './bitmap.js';
 import { doesNotFit, Misfit, show } from './misfit.js';
-import { checkSpanSize, type Spans, spansOf } from './spans.js';
+import { checkSpanSize, type Spans, spansOf, viewOf } from './spans.js';
 
 /**
  * Text is decoded this many bytes at a time and then cut up, which costs a fraction of a call for each value.
@@ -11,12 +12,18 @@ import { checkSpanSize, type Spans, spansOf } from './spans.js';
 const WINDOW_BYTES = 16 * 1024;
 /** Up to this length, a loop in JavaScript beats a call into Node. */
 const SHORT = 40;
+/** From this length on, text that is far from ASCII is quicker to encode by `transcode`, which takes a copy of it. */
+const LONG = 256;
+const MAX_TRANSCODED_BYTES = 64 * 2 ** 20;
 const [SAMPLED_VALUES, SAMPLED_UNITS] = [32, 256];
 /** The share that is added to an estimate of size. */
 const MARGIN = 1 / 16;
 
+type Texts = readonly (string | null | undefined)[];
+
 export function readText(data: Data): (string | null)[] {
   const { offsets, bytes } = spansOf(data);
+  const view = viewOf(bytes);
   const nulls = nullBitmapOf(data);
   const { length, offset } = data;
   const out = new Array<string | null>(length);
@@ -36,7 +43,7 @@ export function readText(data: Data): (string | null)[] {
       const start = offsets[i]!;
       const size = offsets[i + 1]! - start;
       const from = at;
-      at += ascii ? size : utf16Length(bytes, start, start + size);
+      at += ascii ? size : utf16Length(view, start, start + size);
       if (nulls && !getBit(nulls, offset + i)) {
         out[i] = null;
         continue;
@@ -57,7 +64,7 @@ function decode(window: Buffer, ascii: boolean): string {
   if (ascii) return window.toString('latin1');
   // V8's decoder gives compact strings for Latin text, but is ten times slower than `transcode` on other scripts.
   const sample = Math.min(window.length, 256);
-  const mostlyAscii = utf16Length(window, 0, sample) > 0.9 * sample;
+  const mostlyAscii = utf16Length(viewOf(window), 0, sample) > 0.9 * sample;
   return mostlyAscii ? window.toString() : transcode(window, 'utf8', 'utf16le').toString('utf16le');
 }
 
@@ -66,12 +73,17 @@ function sameBytes(bytes: Uint8Array, a: number, b: number, size: number): boole
   return true;
 }
 
-/** The UTF-16 code units that each byte of valid UTF-8 starts. */
-const CODE_UNITS = new Uint8Array(256).fill(1).fill(0, 0x80, 0xc0).fill(2, 0xf0);
+/** Each byte of valid UTF-8 starts a UTF-16 code unit, but 10xxxxxx starts none and 1111xxxx two. */
+function unitsInWord(word: number): number {
+  const starts = (~word | (word << 1)) & 0x80808080;
+  const pairs = word & (word << 1) & (word << 2) & (word << 3) & 0x80808080;
+  return Math.imul((starts >>> 7) + (pairs >>> 7), 0x01010101) >> 24;
+}
 
-function utf16Length(bytes: Uint8Array, start: number, end: number): number {
+function utf16Length(bytes: DataView, start: number, end: number): number {
   let units = 0;
-  while (start < end) units += CODE_UNITS[bytes[start++]!]!;
+  for (; start + 4 <= end; start += 4) units += unitsInWord(bytes.getInt32(start, true));
+  for (; start < end; start++) units += unitsInWord(bytes.getUint8(start) | 0x80808000);
   return units;
 }
 
@@ -82,8 +94,40 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
     if (typeof value === 'string') unitCount += value.length;
     else if (value != null) throw doesNotFit(i, value, type, 'text');
   }
+  const size = likelySize(values, 0, 0, checkSpanSize(unitCount));
+  const isProse = unitCount > LONG * values.length && size > 1.25 * unitCount && size < MAX_TRANSCODED_BYTES;
+  return (isProse ? transcoded(values as Texts, unitCount) : undefined) ?? encoded(values, unitCount, size);
+}
+
+/**
+ * Encodes a column in one call, with a NUL after each value to find its end by. Undefined if a value holds a NUL of
+ * its own, or half of a surrogate pair.
+ */
+function transcoded(texts: Texts, unitCount: number): Spans | undefined {
+  const units = Buffer.allocUnsafeSlow(2 * (unitCount + texts.length));
+  for (let i = 0, at = 0; i < texts.length; i++)
+    at = units.writeUInt16LE(0, at + units.write(texts[i] ?? '', at, 'utf16le'));
+  let bytes: Buffer;
+  try {
+    bytes = transcode(units, 'utf16le', 'utf8');
+  } catch {
+    return undefined;
+  } finally {
+    release([units.buffer]);
+  }
+  const offsets = new Int32Array(texts.length + 1);
+  for (let i = 0; i < texts.length; i++) {
+    const end = bytes.indexOf(0, offsets[i]! + i);
+    bytes.copyWithin(offsets[i]!, offsets[i]! + i, end);
+    offsets[i + 1] = end - i;
+  }
+  const size = offsets[texts.length]!;
+  return size + texts.length === bytes.length ? { offsets, bytes: bytes.subarray(0, size) } : undefined;
+}
+
+function encoded(values: readonly unknown[], unitCount: number, size: number): Spans {
   const offsets = new Int32Array(values.length + 1);
-  let bytes = Buffer.allocUnsafeSlow(likelySize(values, 0, 0, checkSpanSize(unitCount)));
+  let bytes = Buffer.allocUnsafeSlow(size);
   let at = 0;
   for (let i = 0, unitsLeft = unitCount; i < values.length; i++) {
     const value = values[i] as string | null | undefined;
@@ -113,7 +157,7 @@ export function fillText(values: readonly unknown[], type: DataType): Spans {
 
 /** For values that are known to be text, with a character for each byte of its UTF-8. */
 export function fillByteStrings(values: readonly unknown[]): Spans {
-  const texts = values as readonly (string | null | undefined)[];
+  const texts = values as Texts;
   const offsets = new Int32Array(texts.length + 1);
   for (let i = 0; i < texts.length; i++)
     offsets[i + 1] = checkSpanSize(offsets[i]! + (texts[i]?.length ?? 0));

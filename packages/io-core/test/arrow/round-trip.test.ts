@@ -48,7 +48,11 @@ describe('a batch of every type', () => {
 });
 
 test('text is stored as Buffer.from gives it, however unevenly its scripts are spread', () => {
-  const run = fc.tuple(fc.constantFrom('a', 'é', '注', '😀', '\uFFFD', null), fc.nat(300), fc.nat(70));
+  const run = fc.tuple(
+    fc.constantFrom('a', 'é', '注', '😀', '\uFFFD', '注\0', null),
+    fc.nat(900),
+    fc.nat(70),
+  );
   check(fc.array(run, { minLength: 1 }), (runs) => {
     const texts = runs.flatMap(([unit, length, count]) =>
       new Array(count + 1).fill(unit?.repeat(length) ?? null),

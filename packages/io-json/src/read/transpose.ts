@@ -3,8 +3,8 @@
  * fraction of the time over the same values in arrays. Nothing here reads a value: this only finds the commas
  * between them, and leaves `JSON.parse` to refuse whatever is not JSON.
  */
+import { viewOf } from '@quarrykit/io-core';
 import type { ByteRange } from '@quarrykit/objectstore';
-import { viewOf } from '../write/json-buffer.js';
 import { textOf } from './records.js';
 
 const [LINE_FEED, RETURN, QUOTE, COMMA, COLON, BACKSLASH] = [0x0a, 0x0d, 0x22, 0x2c, 0x3a, 0x5c];

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { getBit, nullBitmapOf, readColumn } from '@quarrykit/io-core';
+import { getBit, nullBitmapOf, readColumn, viewOf } from '@quarrykit/io-core';
 import { type Data, type RecordBatch, Type } from 'apache-arrow';
-import { JsonBuffer, needsEscape, viewOf } from './json-buffer.js';
+import { JsonBuffer, needsEscape } from './json-buffer.js';
 import { isPlainNumbers, spellNumbers } from './number-columns.js';
 import { ValueWriter } from './values.js';
 import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './weave.js';

@@ -1,3 +1,5 @@
+import { viewOf } from '@quarrykit/io-core';
+
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 /** Writes of a fixed size, and the overshoot of copying by words, fit in this. */
@@ -32,10 +34,6 @@ const ESCAPES = Array.from({ length: 0x60 }, (_, byte) =>
 export function needsEscape(word: number): boolean {
   const below = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
   return (below & ~word & 0x80808080) !== 0;
-}
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 /** A growing buffer of JSON text, as UTF-8. */

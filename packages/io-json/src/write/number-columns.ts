@@ -24,8 +24,8 @@ function spellEach(
   out: JsonBuffer,
   ends: Int32Array,
 ): void {
-  for (let i = 0; i < ends.length - 1; i++) {
-    if (!nulls || getBit(nulls, firstBit + i)) writeNumber(out, values[i]!);
+  for (let i = 0, count = ends.length - 1; (i = pastNulls(nulls, firstBit, i, ends)) < count; i++) {
+    writeNumber(out, values[i]!);
     ends[i + 1] = out.size;
   }
 }
@@ -38,11 +38,17 @@ function spellLongs(
   ends: Int32Array,
 ): void {
   const words = new Int32Array(values.buffer, values.byteOffset, 2 * values.length);
-  for (let i = 0; i < ends.length - 1; i++) {
-    if (!nulls || getBit(nulls, firstBit + i)) {
-      if (words[2 * i + 1] === 0 && words[2 * i]! >= 0) out.digits(words[2 * i]!);
-      else out.ascii(String(values[i]));
-    }
+  for (let i = 0, count = ends.length - 1; (i = pastNulls(nulls, firstBit, i, ends)) < count; i++) {
+    if (words[2 * i + 1] === 0 && words[2 * i]! >= 0) out.digits(words[2 * i]!);
+    else out.ascii(String(values[i]));
     ends[i + 1] = out.size;
   }
+}
+
+/** Notes that the nulls from row `i` on take no bytes, and gives the row after them. */
+function pastNulls(nulls: Nulls, firstBit: number, i: number, ends: Int32Array): number {
+  if (!nulls) return i;
+  const end = ends[i]!;
+  for (const count = ends.length - 1; i < count && !getBit(nulls, firstBit + i); ) ends[++i] = end;
+  return i;
 }

@@ -1,11 +1,10 @@
 /** Joins values that are already spelled out, column by column, into objects and arrays. */
+import { viewOf } from '@quarrykit/io-core';
 import type { Data } from 'apache-arrow';
-import { type JsonBuffer, literal, viewOf } from './json-buffer.js';
+import { type JsonBuffer, literal } from './json-buffer.js';
 
 const WORD = 8;
-const [LINE_FEED, QUOTE, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [
-  0x0a, 0x22, 0x2c, 0x5b, 0x5d, 0x7b, 0x7d,
-];
+const [LINE_FEED, QUOTE, COMMA, OPEN_ARRAY, CLOSE_ARRAY] = [0x0a, 0x22, 0x2c, 0x5b, 0x5d];
 const NULL = Buffer.from('null').readInt32LE();
 const SPACES = ' '.repeat(2 * WORD);
 
@@ -23,28 +22,22 @@ export interface Cells {
   readonly size: number;
 }
 
-/** For each column, `,"name":null` in whole words. A value is written over the `null`. */
+/** An object of nulls, `{"a":null,"b":null}`. A row is a copy of it, with values in place of some. */
 export interface Keys {
-  readonly words: Float64Array;
-  readonly wordEnds: Int32Array;
-  /** Without the `null`. */
-  readonly sizes: Int32Array;
+  readonly blank: DataView;
+  /** Where each `null` starts, and lastly where the object ends. */
+  readonly places: Int32Array;
   /** The size of a line of nulls. */
   readonly rowBytes: number;
 }
 
 export function keysOf(fields: readonly { readonly name: string }[]): Keys {
-  const keys = fields.map(({ name }, c) => literal(`${c === 0 ? '{' : ','}${JSON.stringify(name)}:null`));
-  let wordCount = 0;
-  const wordEnds = Int32Array.from(keys, (key) => (wordCount += key.words.length));
-  const words = new Float64Array(wordCount);
-  keys.forEach((key, c) => words.set(key.words, wordEnds[c]! - key.words.length));
-  return {
-    words,
-    wordEnds,
-    sizes: Int32Array.from(keys, (key) => key.size - 'null'.length),
-    rowBytes: keys.reduce((sum, key) => sum + key.size, '{}\n'.length),
-  };
+  const members = fields.map(({ name }) => `${JSON.stringify(name)}:null`);
+  const { words, size } = literal(`{${members.join()}}${SPACES}`);
+  let end = 0;
+  const nulls = members.map((member) => (end += 1 + Buffer.byteLength(member)) - 'null'.length);
+  const rowBytes = size - SPACES.length + 1;
+  return { blank: new DataView(words.buffer), places: Int32Array.of(...nulls, rowBytes - 1), rowBytes };
 }
 
 /** The scratch buffer, with room for `count` more bytes. The last word of a value must be text too: see `literal`. */
@@ -84,15 +77,18 @@ export function weaveObjects(data: Data, cells: Cells, scratch: JsonBuffer, ends
 export function weaveArrays(data: Data, items: Cells, scratch: JsonBuffer, ends: Int32Array): void {
   const view = padded(scratch, items.size + items.ends.length * 'null,'.length + data.length * '[]'.length);
   const offsets = data.valueOffsets as Int32Array;
+  const isBare = items.bare[0]!;
   const hasNulls = data.nullCount > 0;
   let at = (ends[0] = scratch.size);
   for (let row = 0, first = offsets[0]!; row < data.length; row++) {
     if (!hasNulls || data.getValid(row)) {
       view.setUint8(at++, OPEN_ARRAY);
-      for (let start = offsets[row]!, item = start; item < offsets[row + 1]!; item++) {
-        if (item > start) view.setUint8(at++, COMMA);
+      for (let item = offsets[row]!; item < offsets[row + 1]!; item++) {
+        if (item > offsets[row]!) view.setUint8(at++, COMMA);
+        const start = startOf(items.ends, item - first);
+        const end = items.ends[item - first + 1]!;
         view.setInt32(at, NULL, true);
-        at = copyValue(items.ends, item - first, items.bare[0]!, view, view, at);
+        at = isNull(start, end, isBare) ? at + 'null'.length : copyValue(view, start, end, isBare, view, at);
       }
       view.setUint8(at++, CLOSE_ARRAY);
     }
@@ -104,42 +100,54 @@ export function weaveArrays(data: Data, items: Cells, scratch: JsonBuffer, ends:
 /** Copies a word at a time, and returns where the object ends. What a copy writes past its end, the next overwrites. */
 function copyObject(
   row: number,
-  keys: Keys,
+  { blank, places }: Keys,
   { rowCount, ends, bare }: Cells,
   from: DataView,
   to: DataView,
   at: number,
 ): number {
-  const { words, wordEnds, sizes } = keys;
-  if (bare.length === 0) to.setUint8(at++, OPEN);
-  for (let c = 0, word = 0, cell = row; c < bare.length; c++, cell += rowCount + 1) {
-    for (let target = at, last = wordEnds[c]!; word < last; target += WORD)
-      to.setFloat64(target, words[word++]!, true);
-    at = copyValue(ends, cell, bare[c]!, from, to, at + sizes[c]!);
+  const count = bare.length;
+  let copied = 0;
+  for (let c = 0, cell = row; c < count; c++, cell += rowCount + 1) {
+    const start = startOf(ends, cell);
+    const end = ends[cell + 1]!;
+    const isBare = bare[c]!;
+    if (isNull(start, end, isBare)) continue;
+    const place = places[c]!;
+    at = copyValue(from, start, end, isBare, to, copyWords(blank, copied, place, to, at));
+    copied = place + 'null'.length;
   }
-  to.setUint8(at, CLOSE);
-  return at + 1;
+  return copyWords(blank, copied, places[count]!, to, at);
 }
 
-/** Writes a value over the `null` that stands at `at`. */
+function startOf(ends: Int32Array, cell: number): number {
+  return ends[cell]! ^ (ends[cell]! >> 31);
+}
+
+function isNull(start: number, end: number, isBare: number): boolean {
+  return end - start + isBare <= 0;
+}
+
 function copyValue(
-  ends: Int32Array,
-  cell: number,
-  bare: number,
   from: DataView,
+  start: number,
+  end: number,
+  isBare: number,
   to: DataView,
   at: number,
 ): number {
-  const start = ends[cell]! ^ (ends[cell]! >> 31);
-  const size = ends[cell + 1]! - start;
-  if (size + bare <= 0) return at + 'null'.length;
-  if (bare) to.setUint8(at++, QUOTE);
-  // Two words are enough for most values, and copying both costs less than a branch that is hard to predict.
+  if (isBare) to.setUint8(at++, QUOTE);
+  at = copyWords(from, start, end, to, at);
+  if (isBare) to.setUint8(at++, QUOTE);
+  return at;
+}
+
+function copyWords(from: DataView, start: number, end: number, to: DataView, at: number): number {
+  // Two words are enough for most, and copying both costs less than a branch that is hard to predict.
   to.setFloat64(at, from.getFloat64(start, true), true);
   to.setFloat64(at + WORD, from.getFloat64(start + WORD, true), true);
+  const size = end - start;
   for (let done = 2 * WORD; done < size; done += WORD)
     to.setFloat64(at + done, from.getFloat64(start + done, true), true);
-  at += size;
-  if (bare) to.setUint8(at++, QUOTE);
-  return at;
+  return at + size;
 }
