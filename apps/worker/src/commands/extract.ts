@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { formatCount } from '@quarrykit/objectstore';
 import { extract, preflight, type ExtractOptions, type RunSummary } from '@quarrykit/sql-extraction';
 import { readRequest, sourceOptions, type RequestOptions } from '../request.js';
@@ -7,6 +6,7 @@ import { openUpstream } from '../upstream.js';
 import { printable } from '../terminal/output.js';
 import { showProgress } from '../terminal/progress.js';
 import { printSummary } from '../terminal/summary.js';
+import { tuneEngineForOneRun } from '../tune-engine.js';
 import { printChecks } from './check.js';
 import type { RemoteOptions } from './extract-on-temporal.js';
 
@@ -18,9 +18,7 @@ interface Options extends RequestOptions, Partial<RemoteOptions> {
 }
 
 export async function extractWithProgress(options: ExtractOptions): Promise<RunSummary> {
-  // Node 20 optimises WebAssembly so early that a small run would wait longer for that than for the Parquet codec.
-  // This is the value of later releases. It is set late, as Node's own modules load more slowly after any such change.
-  setFlagsFromString('--wasm-tiering-budget=13000000');
+  tuneEngineForOneRun();
   using display = await showProgress();
   return await extract({ ...options, logger: display.logger, onProgress: display.onProgress });
 }
