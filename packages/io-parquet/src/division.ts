@@ -87,7 +87,8 @@ export function divide(groups: readonly RowGroup[], columns: readonly Column[]):
     Math.max(rowCount / PAGE_ROWS, Math.max(...sizes) / TARGET_BYTES, bytes / MAX_WIDE_BYTES),
     arrowBytesOf(groups, lists) < TARGET_BYTES ? Infinity : Math.max(LIST_RUNS, bytes / MAX_LIST_RUN_BYTES),
   );
-  const step = Math.min(rowCount, Math.max(MIN_ROWS, Math.ceil(rowCount / Math.ceil(runs))));
+  const even = Math.min(rowCount, Math.max(MIN_ROWS, Math.ceil(rowCount / Math.ceil(runs))));
+  const step = even < rowCount && even > 2 * PAGE_ROWS ? even - (even % PAGE_ROWS) : even;
   const share = step / rowCount;
   if (bytes * share > MAX_BYTES)
     throw new Error(`${step} of its rows take over 1 GB; read fewer columns at a time`);

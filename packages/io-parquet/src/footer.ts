@@ -15,6 +15,8 @@ import {
 export const PhysicalType = { boolean: 0, int32: 1, int64: 2, int96: 3, bytes: 6, fixedBytes: 7 } as const;
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const;
 export const Repetition = { required: 0, optional: 1, repeated: 2 } as const;
+/** `PLAIN_DICTIONARY` and `RLE_DICTIONARY`. */
+export const DICTIONARY_ENCODINGS = [2, 8];
 /** The converted type of text. */
 export const UTF8 = 0;
 

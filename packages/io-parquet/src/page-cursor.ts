@@ -1,20 +1,27 @@
 import type { ByteSource } from '@quarrykit/io-core';
-import { PageType, rangeOf, type ColumnChunk } from './footer.js';
+import { DICTIONARY_ENCODINGS, PageType, rangeOf, type ColumnChunk } from './footer.js';
 import { readInto } from './read-into.js';
 import { readStruct, writeStruct, type Layout } from './thrift.js';
 
 interface PageHeader {
   readonly type: number;
   readonly compressedSize: number;
-  readonly data?: { readonly valueCount: number };
-  readonly dataV2?: { readonly rowCount: number };
+  readonly data?: { readonly valueCount: number; readonly encoding: number };
+  readonly dataV2?: { readonly rowCount: number; readonly encoding: number };
+}
+
+interface Page {
+  readonly bytes: Uint8Array;
+  readonly firstRow: number;
+  readonly endRow: number;
+  readonly needsDictionary: boolean;
 }
 
 const layout: Layout = {
   type: 1,
   uncompressedSize: 2,
   compressedSize: 3,
-  data: [5, { valueCount: 1 }],
+  data: [5, { valueCount: 1, encoding: 2 }],
   dataV2: [
     8,
     { valueCount: 1, nullCount: 2, rowCount: 3, encoding: 4, definitionBytes: 5, repetitionBytes: 6 },
@@ -47,7 +54,7 @@ export class PageCursor {
   #position: number;
   #unparsed: Uint8Array = new Uint8Array();
   #dictionary: Uint8Array[] = [];
-  #pages: { readonly bytes: Uint8Array; readonly firstRow: number; readonly endRow: number }[] = [];
+  #pages: Page[] = [];
 
   constructor(source: ByteSource, chunk: ColumnChunk, rowCount: number, isRepeated: boolean) {
     this.#source = source;
@@ -67,12 +74,16 @@ export class PageCursor {
       const isUncounted = header.type === PageType.data && this.#isRepeated;
       const bytes = await this.#take(isUncounted ? Infinity : length + header.compressedSize);
       const rows = isUncounted ? Infinity : (header.dataV2?.rowCount ?? header.data?.valueCount ?? 0);
+      const needsDictionary =
+        isUncounted || DICTIONARY_ENCODINGS.includes((header.dataV2 ?? header.data)?.encoding ?? 0);
       if (header.type === PageType.dictionary) this.#dictionary = [new Uint8Array(bytes)];
-      else this.#pages.push({ bytes, firstRow: row, endRow: (row += rows) });
+      else this.#pages.push({ bytes, firstRow: row, endRow: (row += rows), needsDictionary });
     }
     const skipped = this.#pages[0]?.firstRow ?? 0;
     const pages = this.#pages.map(({ bytes }) => bytes);
-    return [...this.#dictionary, ...(skipped > 0 ? [placeholder(skipped)] : []), ...pages];
+    // Once its dictionary is full, a writer goes on without it.
+    const dictionary = this.#pages.some(({ needsDictionary }) => needsDictionary) ? this.#dictionary : [];
+    return [...dictionary, ...(skipped > 0 ? [placeholder(skipped)] : []), ...pages];
   }
 
   async #readHeader(): Promise<{ header: PageHeader; length: number }> {

@@ -2,10 +2,7 @@
 import { isText } from '@quarrykit/io-core';
 import { Binary, DataType, Dictionary, Int32, LargeBinary, Utf8 } from 'apache-arrow';
 import { type Column, type Leaf, retyped } from './file-schema.js';
-import { type ColumnChunk, PageType, type RowGroup } from './footer.js';
-
-/** `PLAIN_DICTIONARY` and `RLE_DICTIONARY`. */
-const DICTIONARY_ENCODINGS = [2, 8];
+import { type ColumnChunk, DICTIONARY_ENCODINGS, PageType, type RowGroup } from './footer.js';
 
 /** A writer turns to plain pages when its dictionary is full. Only its count of pages tells whether it did. */
 function isAllDictionary(chunk: ColumnChunk | undefined): boolean {
