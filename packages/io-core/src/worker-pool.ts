@@ -31,9 +31,12 @@ function recentWork(milliseconds: number): number {
   return recent.milliseconds;
 }
 
-/** Whether work that would take about this long here, with the work that came just before it, repays starting threads. */
-export function repaysWorkers(milliseconds: number): boolean {
-  return recentWork(milliseconds) > START_MILLISECONDS && workerCount > 1;
+/**
+ * Whether work that would take about this long here repays starting threads, with the work that came just before it
+ * and any that is known to follow.
+ */
+export function repaysWorkers(milliseconds: number, laterMilliseconds = 0): boolean {
+  return recentWork(milliseconds) + laterMilliseconds > START_MILLISECONDS && workerCount > 1;
 }
 
 async function startPool(): Promise<Tinypool> {

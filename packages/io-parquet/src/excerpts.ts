@@ -104,6 +104,13 @@ function checkChunk(chunk: ColumnChunk | undefined, column: Column, fileSize: nu
   }
 }
 
+/** Refuses row groups from which these columns cannot be read. */
+export function checkChunks(groups: readonly RowGroup[], columns: readonly Column[], fileSize: number): void {
+  for (const group of groups)
+    for (const column of columns)
+      for (const { index } of column.leaves) checkChunk(group.columns[index], column, fileSize);
+}
+
 /** Gives the excerpt for each run of rows of these columns, when asked for them in order. Only a lone group has several. */
 function excerptsOfBand(
   source: ByteSource,
@@ -146,9 +153,6 @@ export function* excerptsOf(
   columns: readonly Column[],
   groups: readonly RowGroup[],
 ): Generator<Excerpt> {
-  for (const group of groups)
-    for (const column of columns)
-      for (const { index } of column.leaves) checkChunk(group.columns[index], column, source.size);
   let forAll: Footer | undefined;
   for (const together of gather(groups, columns)) {
     const { step, bands } = divide(together, columns);

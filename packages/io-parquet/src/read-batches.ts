@@ -1,6 +1,7 @@
 import { batchOf, mapAhead, workerCount, type ByteSource } from '@quarrykit/io-core';
 import { type Data, type RecordBatch, Schema, Struct } from 'apache-arrow';
-import { excerptsOf, type Excerpt } from './excerpts.js';
+import { arrowBytesOf } from './division.js';
+import { checkChunks, excerptsOf, type Excerpt } from './excerpts.js';
 import type { Column } from './file-schema.js';
 import type { Footer, RowGroup } from './footer.js';
 import { dataOf, shapeOf } from './raw-arrays.js';
@@ -24,13 +25,18 @@ export async function* readBatches(
     for (const { rowCount } of filled) yield batchOf(schema, Number(rowCount), []);
     return;
   }
+  checkChunks(filled, columns, source.size);
   const wanted = new Map(columns.map((column) => [withTextAsBytes(column, filled), column.field]));
+  let laterBytes = arrowBytesOf(
+    filled,
+    columns.flatMap(({ leaves }) => leaves),
+  );
   /** Each batch of an excerpt, as its columns. */
   const decodeExcerpt = async ({ columns, read, rowCount, arrowBytes }: Excerpt): Promise<Data[][]> => {
     const type = new Struct(columns.map((column) => wanted.get(column)!));
     const shape = shapeOf(new Struct(columns.map(({ field }) => field)), type);
     const task = { ...(await read()), shape, batchSize: Math.min(batchSize, rowCount) };
-    const arrays = await runCodec('decodeFile', task, arrowBytes);
+    const arrays = await runCodec('decodeFile', task, arrowBytes, (laterBytes -= arrowBytes));
     const decodedRows = arrays.reduce((sum, { length }) => sum + length, 0);
     if (decodedRows !== rowCount) throw new Error('it has fewer rows than its footer says');
     return arrays.map((array) => dataOf(array, type).children);
