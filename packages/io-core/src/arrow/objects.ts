@@ -8,6 +8,8 @@ export const MAX_COLUMNS = 10_000;
 
 /** From this many keys on, V8 makes a literal or a parsed object a hash table, which is far larger and slower. */
 const WIDE = 128;
+/** Past this many, an object is a hash table however it is built. */
+const MAX_UNHASHED_KEYS = 1020;
 
 /** Whether a value is an object whose data is its keys: not an array, `Date`, `Map`, `Set` or the like. */
 export function isRecord(value: unknown): value is Row {
@@ -106,7 +108,8 @@ let lastWide: { readonly key: string; readonly zip: Zip } | undefined;
 
 /** By compiled code, which is several times faster than assigning keys one by one. */
 export function objectsFromColumns(names: readonly string[], columns: Columns, length: number): Row[] {
-  if (names.length < WIDE || names.includes('__proto__')) return literalZip(names)(columns, length);
+  const isWide = names.length >= WIDE && names.length <= MAX_UNHASHED_KEYS;
+  if (!isWide || names.includes('__proto__')) return literalZip(names)(columns, length);
   const key = JSON.stringify(names);
   if (lastWide?.key !== key) lastWide = { key, zip: wideZip(names) };
   return lastWide.zip(columns, length);
