@@ -13,9 +13,10 @@ export class JsonFileWriter extends FileWriter {
 
   /**
    * Writes rows that are already serialised: UTF-8 lines, each one JSON object and a line feed. Only the start and end
-   * of each line are checked. `bytes` is not copied, so leave it as it is until the writer is closed.
+   * of each line are checked. `bytes` is not copied, so leave it as it is until the writer is closed, or until
+   * `onWritten` is called. That comes only for bytes that reach one file as they are: not joined, split or compressed.
    */
-  async writeLines(bytes: Uint8Array): Promise<void> {
+  async writeLines(bytes: Uint8Array, onWritten?: () => void): Promise<void> {
     const buffer = bufferOf(bytes);
     const starts: number[] = [];
     for (let start = 0; start < buffer.length;) {
@@ -27,6 +28,6 @@ export class JsonFileWriter extends FileWriter {
       starts.push(start);
       start = end + 1;
     }
-    await this.writeEncoded(bytes, starts.length, (row) => starts[row] ?? bytes.length);
+    await this.writeEncoded(bytes, starts.length, (row) => starts[row] ?? bytes.length, onWritten);
   }
 }

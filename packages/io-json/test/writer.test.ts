@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { batchFromRows } from '@quarrykit/io-core';
+import { localStore, memoryStore, withPrefix } from '@quarrykit/objectstore';
 import { describe, expect, test } from 'vitest';
-import { JsonFileWriter, jsonl } from '../src/index.js';
+import { JsonFileReader, JsonFileWriter, jsonl } from '../src/index.js';
 import { newFolder, read, textsIn, written } from './files.js';
 
 const rows = Array.from({ length: 25 }, (_, id) => ({ id, name: `né ${id}` }));
@@ -77,4 +79,43 @@ test('a batch of many slices, or of no columns, is written whole', async () => {
   const [file] = await textsIn(await written(batchFromRows(many)));
   expect(file === many.map((row) => `${JSON.stringify(row)}\n`).join('')).toBe(true);
   expect(await textsIn(await written(batchFromRows([{}, {}])))).toStrictEqual(['{}\n{}\n']);
+});
+
+describe('lines whose memory is used again once they are written', () => {
+  /** Writes 40 blocks of 1,000 numbered lines, and gives how many buffers that took. */
+  async function writeBlocks(options) {
+    const spare: Buffer[] = [];
+    let made = 0;
+    await JsonFileWriter.use({ path: 'out', chunkSize: 10_500, ...options }, async (writer) => {
+      for (let first = 0; first < 40_000; first += 1000) {
+        const block = spare.pop() ?? (made++, Buffer.alloc(300_000, ' '));
+        for (let line = 0; line < 1000; line++)
+          block.write(`${`{"n":${first + line}}`.padEnd(299)}\n`, 300 * line);
+        await writer.writeLines(block, () => spare.push(block));
+      }
+    });
+    await using reader = new JsonFileReader({ store: options.store, path: 'out' });
+    expect((await reader.read()).map(({ n }) => n)).toEqual([...Array(40_000).keys()]);
+    return made;
+  }
+
+  test('reach a folder whole, in few buffers', async () => {
+    expect(await writeBlocks({ store: localStore(newFolder()) })).toBeLessThan(20);
+  });
+
+  test('reach any other store whole, and are compressed whole', async () => {
+    await writeBlocks({ store: memoryStore() });
+    await writeBlocks({ store: localStore(newFolder()), compression: 'gzip' });
+  });
+
+  test('are left alone while a store of your own holds them', async () => {
+    const inner = withPrefix(localStore(newFolder()), 'inner');
+    const put = async (key, body, options) =>
+      inner.put(
+        key,
+        body[Symbol.asyncIterator] ? Buffer.concat(await Readable.from(body).toArray()) : body,
+        options,
+      );
+    expect(await writeBlocks({ store: { ...inner, put } })).toBe(40);
+  });
 });

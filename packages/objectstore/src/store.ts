@@ -42,7 +42,12 @@ export interface SignedUrlOptions {
   readonly expiresInSeconds?: number;
 }
 
-export type Body = string | Uint8Array | AsyncIterable<Uint8Array>;
+export interface StreamedBody extends AsyncIterable<Uint8Array> {
+  /** A store may call this with a chunk that it no longer needs, so that the source can use its memory again. */
+  readonly onWritten?: (chunk: Uint8Array) => void;
+}
+
+export type Body = string | Uint8Array | StreamedBody;
 
 /**
  * Bytes under keys. A key is a relative path with `/` between its segments. A prefix names a folder, so

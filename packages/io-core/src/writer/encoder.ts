@@ -75,6 +75,7 @@ export class Encoder {
   readonly #compression: string;
   readonly #staging: Staging;
   readonly #signal?: AbortSignal;
+  readonly #watchers = new WeakMap<Uint8Array, () => void>();
 
   constructor(format: Format, staging: Staging, options: { compression?: string; signal?: AbortSignal }) {
     this.writesLines = format.encodeRows !== undefined;
@@ -84,11 +85,22 @@ export class Encoder {
     this.#signal = options.signal;
   }
 
+  /** Calls back if these very bytes go to the store as they are, once it is done with them. */
+  watch(bytes: Uint8Array, onWritten: () => void): void {
+    this.#watchers.set(bytes, onWritten);
+  }
+
   async stage(groups: AsyncIterable<Item[]>, schema = new Schema()): Promise<Piece> {
     const compression = this.#compression;
     if (this.writesLines) {
       const lines = this.#lines(groups);
-      return { info: await this.#staging.put(compression === 'gzip' ? gzip(lines) : oneAhead(lines)) };
+      const onWritten = (chunk: Uint8Array): void => {
+        const watcher = this.#watchers.get(chunk);
+        this.#watchers.delete(chunk);
+        watcher?.();
+      };
+      const bytes = compression === 'gzip' ? gzip(lines) : Object.assign(oneAhead(lines), { onWritten });
+      return { info: await this.#staging.put(bytes) };
     }
     const bytes = this.#format.encode(this.#batches(groups, schema), { schema, compression });
     return { info: await this.#staging.put(bytes), schema };

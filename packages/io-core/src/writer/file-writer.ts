@@ -26,6 +26,7 @@ export class FileWriter {
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal;
   readonly #staging: Staging;
+  readonly #encoder: Encoder;
   readonly #chunker: Chunker;
   readonly #intake: Intake;
   readonly #publication: Publication;
@@ -48,6 +49,7 @@ export class FileWriter {
     this.#signal = signal;
     this.#staging = new Staging({ store, prefix, signal, logger, keepCopies: options.retainLocalCopy });
     const encoder = new Encoder(format, this.#staging, { compression, signal });
+    this.#encoder = encoder;
     this.#chunker = new Chunker(encoder, { ...options, chunkSize });
     this.#intake = new Intake(format, this.#chunker, { ...options, signal });
     const extension = extensionOf(format, compression);
@@ -136,12 +138,14 @@ export class FileWriter {
     await this.#discard(reason);
   }
 
-  /** Writes whole lines that are already in the format's encoding. `bytes` is not copied, so do not reuse it. */
+  /** Writes whole lines that are already in the format's encoding. `bytes` is not copied: reuse it only after `onWritten`. */
   protected writeEncoded(
     bytes: Uint8Array,
     rowCount: number,
     offsetOfRow: (row: number) => number,
+    onWritten?: () => void,
   ): Promise<void> {
+    if (onWritten) this.#encoder.watch(bytes, onWritten);
     return this.#enqueue(() => this.#intake.addEncoded(bytes, rowCount, offsetOfRow));
   }
 

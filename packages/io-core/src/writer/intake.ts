@@ -77,7 +77,9 @@ export class Intake {
     await this.#convertGathered();
     const offset = (row: number): number =>
       row === 0 ? 0 : row === rowCount ? bytes.length : offsetOfRow(row);
-    await this.#chunker.addLines(rowCount, (start, end) => bytes.subarray(offset(start), offset(end)));
+    await this.#chunker.addLines(rowCount, (start, end) =>
+      end - start === rowCount ? bytes : bytes.subarray(offset(start), offset(end)),
+    );
   }
 
   async finish(): Promise<Output> {

@@ -6,7 +6,15 @@ import { groupsOf } from '../concurrency.js';
 import { changed, checkConditions, clampRange, notFound } from '../contract.js';
 import { hasCode, QuarrykitError } from '../errors.js';
 import { checkKey, folderOf } from '../keys.js';
-import type { Body, CallOptions, GetOptions, ObjectInfo, ObjectStore, PutOptions } from '../store.js';
+import type {
+  Body,
+  CallOptions,
+  GetOptions,
+  ObjectInfo,
+  ObjectStore,
+  PutOptions,
+  StreamedBody,
+} from '../store.js';
 import { fileError } from './file-errors.js';
 import { ignoring, linkOrCopy, pruneFolders } from './file-system.js';
 import { removeAbandonedDrafts, replaceFile, reservedPrefix } from './replace-file.js';
@@ -24,12 +32,14 @@ async function writeDraft(
   path: string,
   first: IteratorResult<Uint8Array>,
   rest: AsyncIterator<Uint8Array>,
+  { onWritten }: Partial<StreamedBody>,
 ): Promise<BigIntStats> {
   const file = await open(path, 'wx');
   try {
     for (let next = first; !next.done; next = await rest.next()) {
       const chunk = next.value;
       for (let done = 0; done < chunk.length;) done += (await file.write(chunk, done)).bytesWritten;
+      onWritten?.(chunk);
     }
     // Inodes are reused and the kernel's file clock ticks in milliseconds, so two quick writes could share an ETag.
     const now = (performance.timeOrigin + performance.now()) / 1000;
@@ -97,7 +107,10 @@ class LocalStore implements ObjectStore {
     try {
       // Asked for at once: a Node stream that fails before anyone listens takes the process down.
       const first = await chunks.next();
-      return infoOf(key, await this.#replace(key, (draft) => writeDraft(draft, first, chunks), options));
+      return infoOf(
+        key,
+        await this.#replace(key, (draft) => writeDraft(draft, first, chunks, body as StreamedBody), options),
+      );
     } finally {
       await chunks.return(undefined);
     }

@@ -8,7 +8,8 @@ export const escaped = (text: string): string => JSON.stringify(text).slice(1, -
 export class LineBuffer {
   #block = Buffer.alloc(0);
   #end = 0;
-  #full: Buffer[] = [];
+  readonly #full: Buffer[] = [];
+  readonly #spare: Buffer<ArrayBuffer>[] = [];
 
   /** Makes room for a line of at most this many bytes. Call it before each line. */
   reserve(size: number): void {
@@ -58,9 +59,14 @@ export class LineBuffer {
     return this.take();
   }
 
+  /** Takes back a block that is no longer needed. A gigabyte of new ones would keep the collector busy. */
+  recycle({ buffer }: Buffer): void {
+    if (buffer.byteLength === blockSize) this.#spare.push(Buffer.from(buffer as ArrayBuffer));
+  }
+
   #replaceBlock(size: number): void {
     if (this.#end > 0) this.#full.push(this.#block.subarray(0, this.#end));
-    this.#block = Buffer.allocUnsafe(size);
+    this.#block = (size === blockSize && this.#spare.pop()) || Buffer.allocUnsafeSlow(size);
     this.#end = 0;
   }
 }

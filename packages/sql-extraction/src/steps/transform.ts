@@ -40,7 +40,8 @@ export async function transformData(context: StepContext, input: TransformInput)
           done += end - start;
           start = end;
           if (done === rows) [next, done] = [next + 1, 0];
-          for (const block of sink.lines.take()) await writer.writeLines(block);
+          for (const block of sink.lines.take())
+            await writer.writeLines(block, () => sink.lines.recycle(block));
           if (pace.isDue) await pace.giveWay(context.signal);
         }
       }
