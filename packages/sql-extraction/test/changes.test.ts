@@ -212,3 +212,23 @@ test('state with whole fingerprints alone gains their parts, and no change is re
   expect((await runOn(store, narrow)).changes).toEqual(none);
   expect((await runOn(store, { ...all, table: [table('t')] })).changes).toEqual({ ...none, changed: 2 });
 });
+
+test('an account that is always shown part of a table hears of its keys and its column count', async () => {
+  const store = memoryStore();
+  const shown = (names, primary_key?) => ({
+    table: [table('t', { primary_key, may_hide_columns: true })],
+    column: names.map((name) => column('t', name)),
+  });
+  await runOn(store, shown(['a']));
+  expect((await runOn(store, shown(['a'], ['a']))).changes).toEqual({ ...none, changed: 2 });
+  expect((await runOn(store, shown(['a']))).changes).toEqual({ ...none, changed: 2 });
+  expect((await runOn(store, shown(['a', 'b']))).changes).toEqual({ ...none, added: 1, changed: 1 });
+});
+
+test('a column that joins a key is changed, also for an account that is shown less', async () => {
+  const store = memoryStore();
+  const columns = [column('t', 'a')];
+  await runOn(store, { table: [table('t', { may_hide_columns: false })], column: columns });
+  const keyed = table('t', { primary_key: ['a'], may_hide_columns: true });
+  expect((await runOn(store, { table: [keyed], column: columns })).changes).toEqual({ ...none, changed: 1 });
+});

@@ -9,7 +9,7 @@ export type ChangeCounts = Readonly<Record<ChangeKind, number>>;
 
 /** The members that were added, changed and removed, each as the part of its family that they make. */
 export interface Patch extends Readonly<Record<ChangeKind, readonly Family[]>> {
-  /** Members that are as they were, and whose parts were not yet known. */
+  /** Members that are as they were, but of whose parts something else was known. */
   readonly detailed?: readonly Family[];
 }
 
@@ -34,7 +34,7 @@ export function findPatch(
   unreadable: readonly string[] = [],
 ): Patch {
   const patch: Record<keyof Patch, Family[]> = { added: [], changed: [], removed: [], detailed: [] };
-  const isLessShown = lessShownTest(seen, unreadable);
+  const isLessShown = lessShownTest(known, seen, unreadable);
   for (const key of new Set([...known.keys(), ...seen.keys()])) {
     const [before, now] = [known.get(key), seen.get(key)];
     if (before?.[3] === now?.[3]) continue;

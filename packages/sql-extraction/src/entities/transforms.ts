@@ -80,7 +80,7 @@ function byEntity<K extends Kind, Inherited extends Stamp>(kind: K, recipe: Reci
         const { typeName, attributes } = entity;
         const { qualifiedName } = attributes;
         const slash = qualifiedName.lastIndexOf('/');
-        const print = printOf(entity, row.may_hide_columns !== undefined);
+        const print = printOf(entity, row.may_hide_columns);
         families.add(typeName, qualifiedName.slice(0, slash), qualifiedName.slice(slash + 1), print);
         lines.add(line);
         counts[typeName] = (counts[typeName] ?? 0) + 1;
