@@ -32,6 +32,9 @@ test.for([
   'species,,\nfox,,\nowl,,\n',
   'species,,\nfox,1,2\nowl,3,5\n',
   'day,ann@example.com,bo@example.com\nMonday,early,late\n',
+  'name,\nAnn,\nBo,left in May\nCy,\n',
+  'https://schema.org/url,https://schema.org/name\nhttps://example.com,Home\n',
+  'https://schema.org/url,visits\nhttps://example.com,3\n',
 ])('the first row of %j is its header', async (content) => {
   expect(await read(content)).toEqual(await read(content, { headerLine: 1 }));
 });

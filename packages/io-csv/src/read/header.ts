@@ -112,6 +112,8 @@ function refuseLoneName(header: SampleRow, body: Rows, file: string): void {
   // As pandas writes a series, beside its unnamed index.
   const isSeriesName = values.length === 2 && extent === 2;
   if (filledIn(header) > 1 || isSeriesName || typedColumns(body).length > 0) return;
+  // A list, with a remark beside some of its items.
+  if (/^\S+$/.test(values[0]!) && isUsualName(values[0]!)) return;
   const fuller = body.slice(0, TITLE_ROWS).find((row) => filledIn(row) > 1 && row.extent <= values.length);
   if (fuller) throw titleOrHeader(header, fuller, file);
 }
@@ -138,11 +140,18 @@ function hasNumbersLikeData(header: SampleRow, body: Rows): boolean {
   return !(isSeries(values) && (isLabelled || values[0] === '0' || values[0]!.length === 4));
 }
 
-function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
-  const hasAddress = header.values.some(
-    (value, c) => ADDRESS.test(value) && body.some((row) => ADDRESS.test(row.values[c] ?? '')),
+/** Linked data names its columns by URL, but then some such name, or a word, stands above values of another kind. */
+function hasAddressesLikeData(header: SampleRow, body: Rows): boolean {
+  const columns = header.values.flatMap((value, c) =>
+    ADDRESS.test(value) ? [body.map((row) => row.values[c] ?? '').filter((it) => !NO_VALUE.test(it))] : [],
   );
-  if (!hasAddress && !hasNumbersLikeData(header, body)) return;
+  const filled = columns.filter((values) => values.length > 0);
+  const isAlike = filled.length > 0 && filled.every((values) => values.some((it) => ADDRESS.test(it)));
+  return isAlike && namesIn(header, body).length === 0;
+}
+
+function refuseDataAsHeader(header: SampleRow, body: Rows, file: string): void {
+  if (!hasAddressesLikeData(header, body) && !hasNumbersLikeData(header, body)) return;
   throw invalidCsv(
     file,
     header.line,
