@@ -38,8 +38,9 @@ async function filledFromFile(
   // The store explains whatever keeps the file from being read.
   const file = store.localPath && (await open(store.localPath(key)).catch(() => undefined));
   if (!file) return false;
-  const { bytesRead } = await file.read(room, 0, room.length, start).finally(() => file.close());
-  return bytesRead === room.length && (await store.head(key))?.etag === etag;
+  const read = await file.read(room, 0, room.length, start).catch(() => undefined);
+  await file.close();
+  return read?.bytesRead === room.length && (await store.head(key))?.etag === etag;
 }
 
 /** One version of an object. If it is replaced, reading fails rather than mixing the two. */
@@ -55,6 +56,7 @@ export function storeSource(
     async read(range, room) {
       if (range.start >= Math.min(range.end, size)) return new Uint8Array();
       try {
+        signal?.throwIfAborted();
         if (room && (await filledFromFile(store, info, range.start, room))) return room;
         const options = { range, ifMatch: etag, signal };
         return await (room ? fill(room, store.get(key, options)) : getBytes(store, key, options));
