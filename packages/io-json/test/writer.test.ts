@@ -108,6 +108,17 @@ describe('lines whose memory is used again once they are written', () => {
     await writeBlocks({ store: localStore(newFolder()), compression: 'gzip' });
   });
 
+  test('are not given back by an earlier call with the same bytes', async () => {
+    const path = newFolder();
+    const text = '{"n":1}\n'.repeat(10_000);
+    const block = Buffer.from(text);
+    await JsonFileWriter.use({ path }, async (writer) => {
+      await writer.writeLines(block);
+      await writer.writeLines(block, () => block.fill(' '));
+    });
+    expect((await textsIn(path)).join('') === text + text).toBe(true);
+  });
+
   test('are left alone while a store of your own holds them', async () => {
     const inner = withPrefix(localStore(newFolder()), 'inner');
     const put = async (key, body, options) =>

@@ -145,8 +145,10 @@ export class FileWriter {
     offsetOfRow: (row: number) => number,
     onWritten?: () => void,
   ): Promise<void> {
-    if (onWritten) this.#encoder.watch(bytes, onWritten);
-    return this.#enqueue(() => this.#intake.addEncoded(bytes, rowCount, offsetOfRow));
+    // A view of its own tells this call from another with the same bytes.
+    const view = bytes.subarray();
+    if (onWritten) this.#encoder.watch(view, onWritten);
+    return this.#enqueue(() => this.#intake.addEncoded(view, rowCount, offsetOfRow));
   }
 
   async #fill<Result>(
