@@ -49,6 +49,6 @@ function spellLongs(
 function pastNulls(nulls: Nulls, firstBit: number, i: number, ends: Int32Array): number {
   if (!nulls) return i;
   const end = ends[i]!;
-  for (const count = ends.length - 1; i < count && !getBit(nulls, firstBit + i); ) ends[++i] = end;
+  for (const count = ends.length - 1; i < count && !getBit(nulls, firstBit + i);) ends[++i] = end;
   return i;
 }
