@@ -94,11 +94,7 @@ export class Encoder {
     const compression = this.#compression;
     if (this.writesLines) {
       const lines = this.#lines(groups);
-      const onWritten = (chunk: Uint8Array): void => {
-        const watcher = this.#watchers.get(chunk);
-        this.#watchers.delete(chunk);
-        watcher?.();
-      };
+      const onWritten = (chunk: Uint8Array): void => this.#watchers.get(chunk)?.();
       const bytes = compression === 'gzip' ? gzip(lines) : Object.assign(oneAhead(lines), { onWritten });
       return { info: await this.#staging.put(bytes) };
     }

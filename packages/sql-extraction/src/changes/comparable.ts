@@ -51,6 +51,11 @@ export function digest(text: string): string {
   return hash('sha1', text, 'base64url').slice(0, 8);
 }
 
+/** The fingerprint of all or some of what `comparableAttributes` gives. */
+export function digestOf(attributes: readonly unknown[]): string {
+  return digest(JSON.stringify(attributes));
+}
+
 export function fingerprint(described: Described): string {
-  return digest(JSON.stringify(comparableAttributes(described)));
+  return digestOf(comparableAttributes(described));
 }

@@ -2,25 +2,24 @@
 // account may be shown less of an entity, its fingerprint is followed by those of its parts:
 // `whole.rest.columns.definition`. A part with nothing in it is empty. A table that was itself seen in part ends in `.p`.
 
-import { comparableAttributes, digest, type Described } from './comparable.js';
+import { comparableAttributes, digestOf, type Described } from './comparable.js';
 import { keyOf, membersOf, type Family, type FamilyKey } from './families.js';
 import { definitions, followColumns } from './hidden.js';
 
-const printOfPart = (part: readonly unknown[]): string =>
-  part.length > 0 ? digest(JSON.stringify(part)) : '';
+const printOfPart = (part: readonly unknown[]): string => (part.length > 0 ? digestOf(part) : '');
 
 const IN_PART = '.p';
 
 /** What known state keeps of an entity. A table needs no parts where its row never says that columns may be hidden. */
 export function printOf(entity: Described & { typeName?: string }, mayHideColumns?: unknown): string {
   const all = comparableAttributes(entity);
-  const whole = digest(JSON.stringify(all));
+  const whole = digestOf(all);
   if (mayHideColumns === undefined && entity.typeName?.startsWith('Table')) return whole;
   const rest = all.filter(([name]) => !followColumns.has(name) && !definitions.has(name));
   if (rest.length === all.length && !mayHideColumns) return whole;
   const columns = all.filter(([name, value]) => followColumns.has(name) && value !== false);
   const definition = all.filter(([name, value]) => definitions.has(name) && value !== null);
-  const parts = `${digest(JSON.stringify(rest))}.${printOfPart(columns)}.${printOfPart(definition)}`;
+  const parts = `${digestOf(rest)}.${printOfPart(columns)}.${printOfPart(definition)}`;
   return `${whole}.${parts}${mayHideColumns ? IN_PART : ''}`;
 }
 

@@ -181,17 +181,15 @@ export class ColumnLines {
 
     member.byte(SLASH);
     writePrint(member, order, owner, traits);
-    if (role === this.#noRole) {
-      if (remark) member.text(digest(remark));
-    } else {
+    const described = remark && digest(remark);
+    if (role !== this.#noRole) {
       // The whole, then its parts, as `partsOf` reads them. The role is what follows the table's other columns.
-      const described = remark && digest(remark);
       member.bytes(role.print);
       member.text(`${described}.`);
       writePrint(member, order, owner, traits);
       member.text(`${described}.`);
       member.bytes(role.print);
-    }
+    } else if (described) member.text(described);
     member.byte(SLASH);
   }
 }

@@ -1,3 +1,5 @@
+import { copyBytes } from '@quarrykit/io-core';
+
 /** Larger blocks cost the system more in fresh pages than they save in calls. */
 const blockSize = 256 * 1024;
 
@@ -36,12 +38,9 @@ export class LineBuffer {
     this.#end += bytes.length;
   }
 
-  /** For a few bytes, a loop costs less than the view that `bytes` needs. */
   range(bytes: Uint8Array, start: number, end: number): void {
-    const block = this.#block;
-    let to = this.#end;
-    for (let at = start; at < end; at++) block[to++] = bytes[at]!;
-    this.#end = to;
+    copyBytes(bytes, start, end, this.#block, this.#end);
+    this.#end += end - start;
   }
 
   /** Takes back the last character, if it is this ASCII one. */
