@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { copyBytes } from '@quarrykit/io-core';
+import { copyBytes, release, viewOf } from '@quarrykit/io-core';
 import {
   Bool,
   Field,
@@ -143,13 +143,14 @@ export async function* decodeBinaryCopy(
 
   function* decodePending(): Generator<RecordBatch> {
     const bytes = Buffer.concat(pending);
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const view = viewOf(bytes);
     const [cursors, rest] = findRows(view, skip, columns.length);
-    [pending, size, skip] = [[bytes.subarray(rest)], bytes.length - rest, 0];
+    [pending, size, skip] = [[Buffer.from(bytes.subarray(rest))], bytes.length - rest, 0];
     // A row longer than a block is not looked at again until there is twice as much of it.
     limit = Math.max(blockSize, 2 * size);
     if (cursors.length === 0) return;
     const children = columns.map((column) => readColumn(bytes, view, cursors, column));
+    release(bytes);
     yield new RecordBatch(schema, makeData({ type: new Struct(fields), length: cursors.length, children }));
   }
 

@@ -38,6 +38,11 @@ export interface EncodeOptions {
   readonly compression: string;
 }
 
+export interface EncodedBytes extends AsyncIterable<Uint8Array> {
+  /** May be called with a chunk once the store is done with it. */
+  readonly onWritten?: (chunk: Uint8Array) => void;
+}
+
 export interface FileDescription {
   readonly schema: Schema;
   readonly rowCount: number;
@@ -59,7 +64,7 @@ export interface Format {
    */
   survey?(sources: readonly ByteSource[], options: DecodeOptions): Promise<Pick<Format, 'decode'>>;
   /** Streams one file. */
-  encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions): AsyncIterable<Uint8Array>;
+  encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions): EncodedBytes;
   /** A shortcut to rows that does not go through Arrow. */
   decodeRows?(source: ByteSource, options: DecodeOptions): AsyncIterable<Row[]>;
   /**

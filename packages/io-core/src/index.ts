@@ -1,5 +1,5 @@
 export type { ColumnBounds, Condition, Filter } from './filter.js';
-export type { ByteSource, DecodeOptions, EncodeOptions, FileDescription, Format } from './format.js';
+export type { ByteSource, DecodeOptions, EncodedBytes, EncodeOptions, FileDescription, Format } from './format.js';
 export {
   batchFromByteStrings,
   batchFromColumns,
@@ -41,6 +41,7 @@ export { DataframeType, type LocalFiles, type Scan } from './dataframe-type.js';
 export type { WriterStatistics } from './folder/manifest.js';
 export { hasExtensionOf, isDataFile } from './folder/slot.js';
 export { checkChoice, checkCount, checkNames, invalidOption, type Progress } from './job.js';
+export { release, releasedOnceWritten } from './release.js';
 export { valueType } from './schemas.js';
 export { unzipped } from './unzipped.js';
 export { type FileInfo, FileReader, type FrameOf } from './reader/file-reader.js';

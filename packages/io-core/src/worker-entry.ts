@@ -1,6 +1,6 @@
 /** What each thread of the worker pool runs. */
 import { Tinypool } from 'tinypool';
-import { release } from './release.js';
+import { movableBuffersOf, release } from './release.js';
 
 interface Call {
   readonly module: string;
@@ -8,21 +8,18 @@ interface Call {
   readonly input: unknown;
 }
 
-function buffersIn(value: unknown): ArrayBuffer[] {
-  if (!ArrayBuffer.isView(value)) {
-    return typeof value === 'object' && value !== null ? Object.values(value).flatMap(buffersIn) : [];
-  }
-  // A small Buffer is a view of Node's shared slab, which cannot be moved.
-  return value.buffer.byteLength > Buffer.poolSize ? [value.buffer as ArrayBuffer] : [];
+function viewsIn(value: unknown): ArrayBufferView[] {
+  if (ArrayBuffer.isView(value)) return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(viewsIn) : [];
 }
 
 export default async function run({ module, name, input }: Call): Promise<unknown> {
   const functions = (await import(module)) as Record<string, (input: unknown) => unknown>;
   const result = await functions[name]!(input);
-  const moved = new Set(buffersIn(result));
-  release([...new Set(buffersIn(input))].filter((buffer) => !moved.has(buffer)));
+  const moved = movableBuffersOf(viewsIn(result));
+  release(...viewsIn(input).filter(({ buffer }) => !moved.includes(buffer as ArrayBuffer)));
   return Tinypool.move({
-    [Tinypool.transferableSymbol]: [...moved],
+    [Tinypool.transferableSymbol]: moved,
     [Tinypool.valueSymbol]: result,
   } as never);
 }

@@ -1,4 +1,4 @@
-import { mapAhead, workerCount, type EncodeOptions } from '@quarrykit/io-core';
+import { releasedOnceWritten, mapAhead, workerCount, type EncodedBytes, type EncodeOptions } from '@quarrykit/io-core';
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { withLogicalTypes } from './annotations.js';
@@ -28,11 +28,15 @@ export interface ParquetOptions {
   readonly useThreads?: boolean;
 }
 
+export function encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions, parquetOptions: ParquetOptions = {}): EncodedBytes {
+  return releasedOnceWritten(encodeGroups(batches, options, parquetOptions));
+}
+
 /** Encodes each row group as a file of its own, several at once, and streams their pages under one footer. */
-export async function* encode(
+async function* encodeGroups(
   batches: AsyncIterable<RecordBatch>,
   options: EncodeOptions,
-  { useDictionary = true, writeStatistics = true, useThreads = true }: ParquetOptions = {},
+  { useDictionary = true, writeStatistics = true, useThreads = true }: ParquetOptions,
 ): AsyncGenerator<Uint8Array> {
   const schema = writableSchema(options.schema);
   const compression = options.compression as EncodeTask['compression'];
@@ -61,14 +65,14 @@ export async function* encode(
   for await (const file of mapAhead(rowGroupsOf(batches), workerCount + 1, encodeGroup)) {
     if (!footer) yield Uint8Array.from(MAGIC);
     footer = parseFooter(file);
+    const { start } = rangeOf(footer.rowGroups[0]!.columns[0]!);
+    const { end } = rangeOf(footer.rowGroups.at(-1)!.columns.at(-1)!);
     for (const group of footer.rowGroups) {
-      const { start } = rangeOf(group.columns[0]!);
-      const { end } = rangeOf(group.columns.at(-1)!);
       const columns = group.columns.map((chunk) => movedTo(chunk, position + rangeOf(chunk).start - start));
       rowGroups.push({ ...group, columns });
-      position += end - start;
-      yield file.subarray(start, end);
     }
+    position += end - start;
+    yield file.subarray(start, end);
   }
   if (!footer) {
     yield await encodeGroup([]);

@@ -1,4 +1,4 @@
-import { repaysWorkers, runInWorker } from '@quarrykit/io-core';
+import { release, repaysWorkers, runInWorker } from '@quarrykit/io-core';
 import { setImmediate } from 'node:timers/promises';
 import * as codec from './codec.js';
 
@@ -26,7 +26,9 @@ export async function runCodec<Name extends 'decodeFile' | 'encodeFile'>(
 ): Promise<ReturnType<(typeof codec)[Name]>> {
   if (!suitsThread(arrowBytes, laterBytes)) {
     await setImmediate();
-    return codec[name](task as codec.DecodeTask & codec.EncodeTask) as ReturnType<(typeof codec)[Name]>;
+    const result = codec[name](task as codec.DecodeTask & codec.EncodeTask);
+    release(task.bytes);
+    return result as ReturnType<(typeof codec)[Name]>;
   }
   return runInWorker({ module, name, input: task, give: task.bytes });
 }

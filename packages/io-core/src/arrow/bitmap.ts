@@ -28,11 +28,14 @@ export function isAllNull(data: Data): boolean {
 }
 
 export function validityOf(values: readonly unknown[]): Validity {
-  const nullBitmap = newBitmap(values.length);
+  let leading = 0;
+  while (leading < values.length && values[leading] != null) leading++;
+  if (leading === values.length) return { nullCount: 0, nullBitmap: undefined };
+  const nullBitmap = newBitmap(values.length).fill(0xff, 0, leading >> 3);
   let nullCount = 0;
-  for (let i = 0; i < values.length; i++) {
+  for (let i = leading & ~7; i < values.length; i++) {
     if (values[i] == null) nullCount++;
     else setBit(nullBitmap, i);
   }
-  return { nullCount, nullBitmap: nullCount > 0 ? nullBitmap : undefined };
+  return { nullCount, nullBitmap };
 }

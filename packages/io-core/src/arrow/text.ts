@@ -113,7 +113,7 @@ function transcoded(texts: Texts, unitCount: number): Spans | undefined {
   } catch {
     return undefined;
   } finally {
-    release([units.buffer]);
+    release(units);
   }
   const offsets = new Int32Array(texts.length + 1);
   for (let i = 0; i < texts.length; i++) {

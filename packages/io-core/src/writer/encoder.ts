@@ -131,12 +131,20 @@ export class Encoder {
   }
 
   async *#lines(groups: AsyncIterable<Item[]>): AsyncGenerator<Uint8Array> {
-    const [compression] = this.#format.compressions;
     for await (const group of groups) {
       for (const item of joinSmall(group)) {
         if (item instanceof Uint8Array) yield item;
-        else yield* this.#format.encode(Readable.from([item]), { schema: item.schema, compression });
+        else yield* this.#linesOf(item);
       }
+    }
+  }
+
+  async *#linesOf(batch: RecordBatch): AsyncGenerator<Uint8Array> {
+    const [compression] = this.#format.compressions;
+    const lines = this.#format.encode(Readable.from([batch]), { schema: batch.schema, compression });
+    for await (const bytes of lines) {
+      if (lines.onWritten) this.watch(bytes, () => lines.onWritten!(bytes));
+      yield bytes;
     }
   }
 }

@@ -7,7 +7,7 @@ import { ValueWriter } from './values.js';
 import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './weave.js';
 
 /** A batch is written about this much at a time, so that neither the bytes nor the wait grow with it. */
-const SLICE_BYTES = 2 ** 20;
+const SLICE_BYTES = 2 ** 19;
 /** Below this, setting up each column of a wide batch costs more than writing it. */
 const MIN_CELLS_PER_COLUMN = 256;
 

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { type EncodeOptions, isRecord, type Row, show } from '@quarrykit/io-core';
+import { type EncodedBytes, type EncodeOptions, releasedOnceWritten, isRecord, type Row, show } from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { linesOf } from './batch-lines.js';
@@ -37,10 +37,10 @@ export function encodeRows(rows: readonly Row[], firstRow = 0): Uint8Array {
 export function encode(
   batches: AsyncIterable<RecordBatch>,
   { compression }: EncodeOptions,
-): AsyncIterable<Uint8Array> {
+): EncodedBytes {
   const lines = encodeBatches(batches);
   // An error on either side ends the iteration, so the callback has nothing to do.
-  return compression === 'gzip' ? pipeline(lines, createGzip(), () => undefined) : lines;
+  return compression === 'gzip' ? pipeline(lines, createGzip(), () => undefined) : releasedOnceWritten(lines);
 }
 
 async function* encodeBatches(batches: AsyncIterable<RecordBatch>): AsyncGenerator<Uint8Array> {

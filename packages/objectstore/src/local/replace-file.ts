@@ -12,6 +12,12 @@ export const reservedPrefix = '.quarrykit-';
 const staleAfterMs = 3000;
 const abandonedAfterMs = 24 * 3_600_000;
 
+/** Says whether it did. */
+async function removeIfEmpty(folder: string): Promise<boolean> {
+  const removal = rmdir(folder).then(() => true);
+  return (await ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], removal)) ?? false;
+}
+
 async function takeLock(draftFolder: string, lock: string, signal?: AbortSignal): Promise<void> {
   let seen = { holder: '', since: 0 };
   for (;;) {
@@ -23,7 +29,7 @@ async function takeLock(draftFolder: string, lock: string, signal?: AbortSignal)
       if (!hasCode(error, 'ENOTEMPTY', 'EEXIST') && !windowsSaysTaken) throw error;
     }
     const [holder] = (await ignoring(['ENOENT'], readdir(lock))) ?? [];
-    if (holder === undefined) await ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], rmdir(lock));
+    if (holder === undefined) await removeIfEmpty(lock);
     else if (holder !== seen.holder) seen = { holder, since: performance.now() };
     else if (performance.now() - seen.since > staleAfterMs) await rm(join(lock, holder), { force: true });
     await sleep(1 + Math.random() * 4);
@@ -68,9 +74,11 @@ export async function replaceFile<T>(
     });
     return written;
   } finally {
-    // The draft also outlives a rename onto another link to itself.
-    await rm(join(lock, id), { force: true });
-    await ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], rmdir(lock));
+    // The draft outlives a failure, and also a rename onto another link to itself.
+    if (!(await removeIfEmpty(lock))) {
+      await rm(join(lock, id), { force: true });
+      await removeIfEmpty(lock);
+    }
   }
 }
 
