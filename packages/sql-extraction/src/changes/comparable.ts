@@ -43,7 +43,7 @@ export function comparableAttributes({
       kept.push(source === attributes && owners.has(name) ? ['belongsTo', name] : [name, source[name]]);
     }
   }
-  return kept.sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
+  return kept.sort((a, b) => (a[0] < b[0] ? -1 : a[0] > b[0] ? 1 : 0));
 }
 
 /** Eight characters that differ when the text does. Known state stores them, so they are a format. */

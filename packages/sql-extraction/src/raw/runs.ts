@@ -1,16 +1,21 @@
 import type { RecordBatch } from 'apache-arrow';
-import { TextColumn } from './text-column.js';
+import { TextColumn, type RowRange } from './text-column.js';
 
-/** Neighbouring rows, from `start` up to `end`, that have the same values in some text columns. */
-export interface RowRun {
-  readonly start: number;
-  readonly end: number;
+/** Neighbouring rows that have the same values in some text columns. */
+export interface RowRun extends RowRange {
   readonly values: readonly string[];
 }
 
+/** A database's or schema's name mostly lasts this long. */
+const STRETCH_ROWS = 256;
+
 /** Sets a bit in `changes` for each row whose text is not that of the row before. */
 function markChanges(column: TextColumn, changes: Uint8Array, bit: number): void {
-  for (let row = 1; row < changes.length; row++) if (!column.same(row - 1, row)) changes[row]! |= bit;
+  for (let start = 1; start < changes.length; start += STRETCH_ROWS) {
+    const end = Math.min(start + STRETCH_ROWS, changes.length);
+    if (column.isConstant(start - 1, end)) continue;
+    for (let row = start; row < end; row++) if (!column.same(row - 1, row)) changes[row]! |= bit;
+  }
 }
 
 /** Splits a batch wherever one of these columns changes, so that a table's name is decoded once, not once a row. */

@@ -1,5 +1,11 @@
-import { bufferOf } from '@quarrykit/io-core';
+import { bufferOf, viewOf } from '@quarrykit/io-core';
 import type { Data, RecordBatch, Utf8 } from 'apache-arrow';
+
+/** Neighbouring rows, from `start` up to `end`. */
+export interface RowRange {
+  readonly start: number;
+  readonly end: number;
+}
 
 function mixed(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1);
@@ -25,7 +31,7 @@ export class TextColumn {
     this.#validity = data.nullBitmap;
     this.#firstBit = data.offset;
     this.bytes = bufferOf(values);
-    this.#words = new DataView(values.buffer, values.byteOffset, values.length);
+    this.#words = viewOf(values);
     this.offsets = valueOffsets;
   }
 
@@ -52,19 +58,30 @@ export class TextColumn {
     return true;
   }
 
-  /** For each row, the first row with the same text; -1 for a null. */
-  firstOccurrences(): Int32Array {
-    const [length, nullCount] = [this.#length, this.#nullCount];
-    const firsts = new Int32Array(length).fill(-1);
-    // An open-addressed table of rows, at most half full.
-    const slots = new Int32Array(2 << (32 - Math.clz32(length - nullCount))).fill(-1);
+  /** Whether all of these rows have the same text. Over many rows, it is far quicker than `same`. */
+  isConstant(start: number, end: number): boolean {
+    const { bytes, offsets } = this;
+    const size = offsets[start + 1]! - offsets[start]!;
+    for (let row = start + 1; row < end; row++) if (offsets[row + 1]! - offsets[row]! !== size) return false;
+    return bytes.compare(bytes, offsets[start + 1], offsets[end], offsets[start], offsets[end - 1]) === 0;
+  }
+
+  /** For each row, the first row of its group with the same text; -1 for a null. By default, all are one group. */
+  firstOccurrences(groups: readonly RowRange[] = [{ start: 0, end: this.#length }]): Int32Array {
+    const firsts = new Int32Array(this.#length).fill(-1);
+    if (this.#nullCount === this.#length) return firsts;
+    const largest = groups.reduce((most, { start, end }) => Math.max(most, end - start), 0);
+    // An open-addressed table of rows, at most half full. A row of an earlier group leaves its slot free.
+    const slots = new Int32Array(2 << (32 - Math.clz32(largest))).fill(-1);
     const mask = slots.length - 1;
-    for (let row = 0; row < length && nullCount < length; row++) {
-      if (this.isNull(row)) continue;
-      let slot = this.#hashAt(row) & mask;
-      while (slots[slot]! >= 0 && !this.same(slots[slot]!, row)) slot = (slot + 1) & mask;
-      if (slots[slot]! < 0) slots[slot] = row;
-      firsts[row] = slots[slot]!;
+    for (const { start, end } of groups) {
+      for (let row = start; row < end; row++) {
+        if (this.isNull(row)) continue;
+        let slot = this.#hashAt(row) & mask;
+        while (slots[slot]! >= start && !this.same(slots[slot]!, row)) slot = (slot + 1) & mask;
+        if (slots[slot]! < start) slots[slot] = row;
+        firsts[row] = slots[slot]!;
+      }
     }
     return firsts;
   }

@@ -24,14 +24,9 @@ interface Reading {
 
 /** Two columns of one name would share a qualified name. A query that repeats one gives it among its table's others. */
 function refuseRepeats(names: TextColumn, runs: readonly RowRun[]): void {
-  const firsts = names.firstOccurrences();
-  const lastSeen = new Int32Array(firsts.length).fill(-1);
-  for (const { start, end, values } of runs) {
-    for (let row = start; row < end; row++) {
-      if (lastSeen[firsts[row]!]! >= start) throw duplicate([...values, names.at(row)]);
-      lastSeen[firsts[row]!] = row;
-    }
-  }
+  const firsts = names.firstOccurrences(runs);
+  for (const { start, end, values } of runs)
+    for (let row = start; row < end; row++) if (firsts[row] !== row) throw duplicate([...values, names.at(row)]);
 }
 
 /** How each kind enters the catalog, in the order that they must. */
