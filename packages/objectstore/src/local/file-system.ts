@@ -18,8 +18,8 @@ export async function makeFolder(folder: string, mode?: number): Promise<void> {
       await mkdir(folder, { recursive: true, mode });
       return;
     } catch (error) {
-      // A delete may remove an empty parent between two steps of mkdir.
-      if (!hasCode(error, 'ENOENT') || attempt === 100) throw error;
+      // A delete may remove an empty parent between two steps of mkdir. Node may then take it for a file.
+      if (!hasCode(error, 'ENOENT', 'ENOTDIR') || attempt === 100) throw error;
     }
   }
 }
