@@ -232,3 +232,19 @@ test('a column that joins a key is changed, also for an account that is shown le
   const keyed = table('t', { primary_key: ['a'], may_hide_columns: true });
   expect((await runOn(store, { table: [keyed], column: columns })).changes).toEqual({ ...none, changed: 1 });
 });
+
+test.each([1, 1.5, -2.25, 1.5e-7])(
+  'a column at position %d is changed with its type, key or position',
+  async (position) => {
+    const store = memoryStore();
+    const changesOf = async (ordinal_position, data_type, primary_key?) => {
+      const columns = [column('t', 'a', { ordinal_position, data_type })];
+      return (await runOn(store, { table: [table('t', { primary_key })], column: columns })).changes;
+    };
+    await changesOf(position, 'int');
+    expect(await changesOf(position, 'int')).toEqual(none);
+    expect(await changesOf(position, 'text')).toEqual({ ...none, changed: 1 });
+    expect(await changesOf(position, 'text', ['a'])).toEqual({ ...none, changed: 2 });
+    expect(await changesOf(position * 1.1, 'text', ['a'])).toEqual({ ...none, changed: 1 });
+  },
+);

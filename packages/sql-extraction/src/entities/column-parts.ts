@@ -37,7 +37,8 @@ function encodeOrder(order: number | undefined): EncodedOrder {
   return {
     attributes: Buffer.from(`",${members({ order })}`),
     customAttributes: Buffer.from(`${JSON.stringify({ ordinal_position: order }).slice(1)}}\n`),
-    print: Buffer.from(String(order ?? '')),
+    // A dot would end the print's first part.
+    print: Buffer.from(String(order ?? '').replace('.', '_')),
     isKnown: order !== undefined,
   };
 }

@@ -26,7 +26,8 @@ interface Reading {
 function refuseRepeats(names: TextColumn, runs: readonly RowRun[]): void {
   const firsts = names.firstOccurrences(runs);
   for (const { start, end, values } of runs)
-    for (let row = start; row < end; row++) if (firsts[row] !== row) throw duplicate([...values, names.at(row)]);
+    for (let row = start; row < end; row++)
+      if (firsts[row] !== row) throw duplicate([...values, names.at(row)]);
 }
 
 /** How each kind enters the catalog, in the order that they must. */
