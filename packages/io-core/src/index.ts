@@ -1,5 +1,12 @@
 export type { ColumnBounds, Condition, Filter } from './filter.js';
-export type { ByteSource, DecodeOptions, EncodedBytes, EncodeOptions, FileDescription, Format } from './format.js';
+export type {
+  ByteSource,
+  DecodeOptions,
+  EncodedBytes,
+  EncodeOptions,
+  FileDescription,
+  Format,
+} from './format.js';
 export {
   batchFromByteStrings,
   batchFromColumns,

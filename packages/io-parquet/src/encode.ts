@@ -1,4 +1,10 @@
-import { releasedOnceWritten, mapAhead, workerCount, type EncodedBytes, type EncodeOptions } from '@quarrykit/io-core';
+import {
+  releasedOnceWritten,
+  mapAhead,
+  workerCount,
+  type EncodedBytes,
+  type EncodeOptions,
+} from '@quarrykit/io-core';
 import { messageOf, QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { withLogicalTypes } from './annotations.js';
@@ -28,7 +34,11 @@ export interface ParquetOptions {
   readonly useThreads?: boolean;
 }
 
-export function encode(batches: AsyncIterable<RecordBatch>, options: EncodeOptions, parquetOptions: ParquetOptions = {}): EncodedBytes {
+export function encode(
+  batches: AsyncIterable<RecordBatch>,
+  options: EncodeOptions,
+  parquetOptions: ParquetOptions = {},
+): EncodedBytes {
   return releasedOnceWritten(encodeGroups(batches, options, parquetOptions));
 }
 

@@ -1,3 +1,4 @@
+import { viewOf } from '@quarrykit/io-core';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { serializeTCompactProtocol, ThriftStruct } from 'hyparquet-writer/src/thrift.js';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
@@ -55,7 +56,7 @@ function numbered(struct: RawStruct, layout: Layout): ThriftStruct {
 
 /** Reads the struct at the start of `bytes`, and says how many bytes it took. */
 export function readStruct(bytes: Uint8Array, layout: Layout): { struct: unknown; length: number } {
-  const reader = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
+  const reader = { view: viewOf(bytes), offset: 0 };
   return { struct: named(deserializeTCompactProtocol(reader), layout), length: reader.offset };
 }
 

@@ -1,6 +1,13 @@
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { type EncodedBytes, type EncodeOptions, releasedOnceWritten, isRecord, type Row, show } from '@quarrykit/io-core';
+import {
+  type EncodedBytes,
+  type EncodeOptions,
+  releasedOnceWritten,
+  isRecord,
+  type Row,
+  show,
+} from '@quarrykit/io-core';
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type { RecordBatch } from 'apache-arrow';
 import { linesOf } from './batch-lines.js';
@@ -34,10 +41,7 @@ export function encodeRows(rows: readonly Row[], firstRow = 0): Uint8Array {
   return out.contents();
 }
 
-export function encode(
-  batches: AsyncIterable<RecordBatch>,
-  { compression }: EncodeOptions,
-): EncodedBytes {
+export function encode(batches: AsyncIterable<RecordBatch>, { compression }: EncodeOptions): EncodedBytes {
   const lines = encodeBatches(batches);
   // An error on either side ends the iteration, so the callback has nothing to do.
   return compression === 'gzip' ? pipeline(lines, createGzip(), () => undefined) : releasedOnceWritten(lines);
