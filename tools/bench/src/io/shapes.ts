@@ -15,6 +15,9 @@ function chance(index: number, salt: number): number {
 const pick = (items: readonly string[], index: number, salt: number): string =>
   items[Math.floor(chance(index, salt) * items.length)]!;
 
+const hex = (index: number, salt: number): string =>
+  (chance(index, salt) * 2 ** 32).toString(16).padStart(8, '0');
+
 const sentence = (items: readonly string[], index: number, length: number): string =>
   Array.from({ length }, (_, salt) => pick(items, index, salt)).join(' ');
 
@@ -64,6 +67,29 @@ export const shapes: Record<string, Shape> = {
     rowCount: 300_000,
     row: (i) =>
       columns(20, (column) => (i === 0 || chance(i, column + 99) < 0.05 ? plainValue(i, column) : null)),
+  },
+  'unique ids': {
+    rowCount: 400_000,
+    row: (i) => ({
+      id: [1, 2, 3, 4].map((salt) => hex(i, salt)).join('-'),
+      stamp: 1_700_000_000 + 97 * i,
+      ok: chance(i, 5) < 0.9,
+      price: Math.round(chance(i, 6) * 1e5) / 100,
+      url: `https://example.com/${pick(words, i, 7)}/${hex(i, 8)}`,
+      delta: Math.floor(chance(i, 9) * 2000) - 1000,
+    }),
+  },
+  'escaped text': {
+    rowCount: 200_000,
+    row: (i) => ({
+      id: i,
+      body: `He said "${sentence(words, i, 5)}"\n\tC:\\${sentence(words, i + 1, 14)}`,
+      tags: [pick(words, i, 1), pick(words, i, 2)],
+    }),
+  },
+  'float vectors': {
+    rowCount: 30_000,
+    row: (i) => ({ id: i, vector: Array.from({ length: 96 }, (_, salt) => 2 * chance(i, salt) - 1) }),
   },
   '100 rows': { rowCount: 100, row: catalogRow },
 };
