@@ -17,9 +17,9 @@ const MIN_ROWS = 1024;
 /** Most writers end a page here. Wide rows are taken this many at a time, and their columns are shared out. */
 const PAGE_ROWS = 20_000;
 const MAX_WIDE_BYTES = 96 * MiB;
-/** Each run of a list column is found by skipping from its start, so such columns get few, longer runs. */
+/** Each run of a list column is found by skipping from its start, so such columns are cut only to save memory. */
 const LIST_RUNS = 8;
-const MAX_LIST_RUN_BYTES = 128 * MiB;
+const [LIST_RUN_BYTES, MAX_LIST_RUN_BYTES] = [48 * MiB, 128 * MiB];
 /** The codec has 4 GB of memory, for the pages, the decoded columns and a copy of those. */
 const MAX_BYTES = 1024 * MiB;
 
@@ -82,10 +82,11 @@ export function divide(groups: readonly RowGroup[], columns: readonly Column[]):
   if (bytes <= 2 * TARGET_BYTES) return { step: rowCount, bands: [columns] };
 
   const lists = columns.flatMap(({ leaves }) => leaves.filter(({ isRepeated }) => isRepeated));
+  const listRuns = Math.max(Math.min(LIST_RUNS, bytes / LIST_RUN_BYTES), bytes / MAX_LIST_RUN_BYTES);
   const runs = Math.min(
     bytes / TARGET_BYTES,
     Math.max(rowCount / PAGE_ROWS, Math.max(...sizes) / TARGET_BYTES, bytes / MAX_WIDE_BYTES),
-    arrowBytesOf(groups, lists) < TARGET_BYTES ? Infinity : Math.max(LIST_RUNS, bytes / MAX_LIST_RUN_BYTES),
+    arrowBytesOf(groups, lists) < TARGET_BYTES ? Infinity : listRuns,
   );
   const even = Math.min(rowCount, Math.max(MIN_ROWS, Math.ceil(rowCount / Math.ceil(runs))));
   const step = even < rowCount && even > 2 * PAGE_ROWS ? even - (even % PAGE_ROWS) : even;

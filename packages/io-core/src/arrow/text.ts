@@ -62,10 +62,8 @@ export function readText(data: Data): (string | null)[] {
 
 function decode(window: Buffer, ascii: boolean): string {
   if (ascii) return window.toString('latin1');
-  // V8's decoder gives compact strings for Latin text, but is ten times slower than `transcode` on other scripts.
-  const sample = Math.min(window.length, 256);
-  const mostlyAscii = utf16Length(viewOf(window), 0, sample) > 0.9 * sample;
-  return mostlyAscii ? window.toString() : transcode(window, 'utf8', 'utf16le').toString('utf16le');
+  // Up to ten times faster than `toString('utf8')`.
+  return transcode(window, 'utf8', 'utf16le').toString('utf16le');
 }
 
 function sameBytes(bytes: Uint8Array, a: number, b: number, size: number): boolean {
