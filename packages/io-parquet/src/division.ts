@@ -82,7 +82,10 @@ export function divide(groups: readonly RowGroup[], columns: readonly Column[]):
   if (bytes <= 2 * TARGET_BYTES) return { step: rowCount, bands: [columns] };
 
   const lists = columns.flatMap(({ leaves }) => leaves.filter(({ isRepeated }) => isRepeated));
-  const listRuns = Math.max(Math.min(LIST_RUNS, bytes / LIST_RUN_BYTES), bytes / MAX_LIST_RUN_BYTES);
+  // Text of no stated size may be many times its estimate, and too much for the codec in one run.
+  const mayBeLarger = groups.some((group) => hiddenBytesOf(group, lists) > 0);
+  const fewRuns = mayBeLarger ? LIST_RUNS : Math.min(LIST_RUNS, bytes / LIST_RUN_BYTES);
+  const listRuns = Math.max(fewRuns, bytes / MAX_LIST_RUN_BYTES);
   const runs = Math.min(
     bytes / TARGET_BYTES,
     Math.max(rowCount / PAGE_ROWS, Math.max(...sizes) / TARGET_BYTES, bytes / MAX_WIDE_BYTES),

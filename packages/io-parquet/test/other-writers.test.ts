@@ -2,7 +2,7 @@ import { columnValues, nanosecondsOf, type ColumnBounds } from '@quarrykit/io-co
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { gather } from '../src/division.js';
+import { divide, gather } from '../src/division.js';
 import { readSchema } from '../src/file-schema.js';
 import { parseFooter } from '../src/footer.js';
 import { decoded, rewritten, withFooter, python, pythonPath, rowsOf, sourceOf, writtenBy } from './files.js';
@@ -90,6 +90,16 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
     const footer = parseFooter(file);
     const groups = footer.rowGroups.map((group) => ({ ...group, columns: group.columns.map(unsized) }));
     expect(gather(groups, readSchema(footer).columns)).toHaveLength(3);
+  });
+
+  test('lists are cut into more runs where their text may be far larger than it is stored', () => {
+    const stepOf = (item) => {
+      const rows = `select list_transform(range(80), j -> ${item}) from range(100000)`;
+      const footer = parseFooter(writtenBy(`import duckdb; duckdb.sql("${rows}").write_parquet(path)`));
+      return divide(footer.rowGroups, readSchema(footer).columns).step;
+    };
+    expect(stepOf('j % 2')).toBe(100_000);
+    expect(stepOf('(j % 2)::text')).toBeLessThan(50_000);
   });
 
   test('two columns of one name are refused, and the others can still be read', async () => {
