@@ -1,5 +1,6 @@
 // The server and the driver both pay for every row and field, so a table's columns come as one row. It has a
 // character for each column, whose bits are its marks, and lists of text joined by NUL, which no text can hold.
+// Names and types have an item for every column. Expressions and comments, which many lack, are numbered.
 
 import { batchFromRows, batchOf } from '@quarrykit/io-core';
 import type { RowGroup } from '@quarrykit/sql-extraction';
@@ -10,10 +11,9 @@ export const marks = {
   identity: 2,
   generated: 4,
   defaulted: 8,
-  commented: 16,
   /** A dropped column keeps its position, and has only the mark `slot`. */
-  live: 32,
-  slot: 64,
+  live: 16,
+  slot: 32,
 } as const;
 
 /** The live columns of some tables. Those of table `t` end at `ends[t]`. */
@@ -45,10 +45,13 @@ interface Texts {
   readonly nullBitmap?: Uint8Array;
 }
 
+function setBit(bits: Uint8Array, column: number): void {
+  bits[column >> 3]! |= 1 << (column & 7);
+}
+
 function bitsOf({ marks: all }: Layout, mark: number): Uint8Array {
   const bits = new Uint8Array((all.length + 7) >> 3);
-  for (let column = 0; column < all.length; column++)
-    if (all[column]! & mark) bits[column >> 3]! |= 1 << (column & 7);
+  for (let column = 0; column < all.length; column++) if (all[column]! & mark) setBit(bits, column);
   return bits;
 }
 
@@ -66,24 +69,58 @@ function repeat({ marks: all, ends }: Layout, { values, valueOffsets: from }: Da
   return texts;
 }
 
-/** Deals each table's list out to its columns that have the mark. The others are null, and so is an empty item. */
-function deal({ marks: all, ends }: Layout, { values, valueOffsets: from }: Data<Utf8>, mark: number): Texts {
-  const texts = {
-    data: new Uint8Array(from[ends.length]! - from[0]!),
+/** Room for all the items of these lists, with every column null. */
+function roomFor({ marks: all }: Layout, { length, valueOffsets: from }: Data<Utf8>): Required<Texts> {
+  return {
+    data: new Uint8Array(from[length]! - from[0]!),
     valueOffsets: new Int32Array(all.length + 1),
     nullBitmap: new Uint8Array((all.length + 7) >> 3),
   };
+}
+
+/** Deals out lists that have an item for each column. An empty item is null. */
+function deal(layout: Layout, lists: Data<Utf8>): Texts {
+  const { ends } = layout;
+  const { values, valueOffsets: from } = lists;
+  const texts = roomFor(layout, lists);
   const { data, valueOffsets, nullBitmap } = texts;
-  for (let table = 0, column = 0, to = 0; table < ends.length && data.length > 0; table++) {
+  for (let table = 0, column = 0, to = 0; table < ends.length; table++) {
     const end = from[table + 1]!;
-    for (let at = from[table]!; column < ends[table]!; valueOffsets[++column] = to) {
-      if (!(all[column]! & mark)) continue;
+    for (let at = from[table]!; column < ends[table]!; at++, valueOffsets[++column] = to) {
       for (; at < end && values[at] !== 0; at++) data[to++] = values[at]!;
-      at++;
-      if (to > valueOffsets[column]!) nullBitmap[column >> 3]! |= 1 << (column & 7);
+      if (to > valueOffsets[column]!) setBit(nullBitmap, column);
     }
   }
   return texts;
+}
+
+const [ZERO, COLON] = [0x30, 0x3a];
+
+/**
+ * Deals out lists whose items start with a position and a colon, in order. An item is passed over unless the column at
+ * its position has the mark.
+ */
+function dealNumbered(layout: Layout, lists: Data<Utf8>, mark: number): Texts {
+  const { marks: all, positions, ends } = layout;
+  const { values, valueOffsets: from } = lists;
+  const texts = roomFor(layout, lists);
+  const { data, valueOffsets, nullBitmap } = texts;
+  for (let table = 0, column = 0, to = 0; table < ends.length && data.length > 0; table++) {
+    const end = from[table + 1]!;
+    const columnsEnd = ends[table]!;
+    for (let at = from[table]!; at < end; at++) {
+      let position = 0;
+      for (; at < end && values[at] !== COLON; at++) position = 10 * position + values[at]! - ZERO;
+      while (column < columnsEnd && positions[column]! < position) valueOffsets[++column] = to;
+      const start = to;
+      for (at++; at < end && values[at] !== 0; at++) data[to++] = values[at]!;
+      if (column < columnsEnd && positions[column] === position && all[column]! & mark)
+        setBit(nullBitmap, column);
+      else to = start;
+    }
+    while (column < columnsEnd) valueOffsets[++column] = to;
+  }
+  return { ...texts, data: data.slice(0, valueOffsets[all.length]) };
 }
 
 /** Turns the rows of `sql.packedColumns` into a row for each column. */
@@ -94,21 +131,22 @@ export function unpackColumns(group: RowGroup): RowGroup {
   const { length } = layout.marks;
   const text = (texts: Texts): Data => makeData({ type: new Utf8(), length, ...texts });
   const place = (name: string): Data => text(repeat(layout, field(name)));
-  const list = (name: string, mark: number): Data => text(deal(layout, field(name), mark));
+  const list = (name: string): Data => text(deal(layout, field(name)));
+  const numbered = (name: string, mark: number): Data => text(dealNumbered(layout, field(name), mark));
   const flag = (mark: number): Data => makeData({ type: new Bool(), length, data: bitsOf(layout, mark) });
   const columns = Object.entries({
     table_catalog: place('table_catalog'),
     table_schema: place('table_schema'),
     table_name: place('table_name'),
-    column_name: list('packed_names', marks.live),
+    column_name: list('packed_names'),
     ordinal_position: makeData({ type: new Int32(), data: layout.positions }),
-    data_type: list('packed_types', marks.live),
+    data_type: list('packed_types'),
     is_nullable: flag(marks.nullable),
     is_identity: flag(marks.identity),
     is_generated: flag(marks.generated),
-    column_default: list('packed_defaults', marks.defaulted),
-    generation_expression: list('packed_expressions', marks.generated),
-    remarks: list('packed_remarks', marks.commented),
+    column_default: numbered('packed_expressions', marks.defaulted),
+    generation_expression: numbered('packed_expressions', marks.generated),
+    remarks: numbered('packed_remarks', marks.live),
   });
   const schema = new Schema(columns.map(([name, { type }]) => new Field(name, type, true)));
   return batchOf(

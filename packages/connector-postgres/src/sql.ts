@@ -172,10 +172,8 @@ export const tables = `
   where c.relkind in ${relationKinds}
   order by c.oid`;
 
-const commentedTables = `
-  select c.oid, c.relname, n.nspname, ${thisDatabase} as datname,
-         (select jsonb_object_agg(objsubid, description) from pg_description
-          where objoid = c.oid and classoid = 'pg_class'::regclass and objsubid > 0) as comments
+const tablesInOrder = `
+  select c.oid, c.relname, n.nspname, ${thisDatabase} as datname
   from pg_class c
   join (${wantedSchemas}) n on n.oid = c.relnamespace
   where c.relkind in ${relationKinds}
@@ -199,29 +197,43 @@ const marksOfColumn = `
     + case when attidentity <> '' then ${marks.identity}
            when attgenerated <> '' then ${marks.generated}
            when atthasdef then ${marks.defaulted} else 0 end
-    + case when c.comments is not null and c.comments ? attnum::text then ${marks.commented} else 0 end
   end`;
 
-/** A list with an item for each column that has the mark. */
-const packed = (bytes: string, mark: number): string =>
-  String.raw`string_agg(coalesce(${bytes}, ''), '\x00') filter (where a.marks & ${mark} > 0)`;
+/** A list with an item for each live column. */
+const packed = (bytes: string): string =>
+  String.raw`string_agg(coalesce(${bytes}, ''), '\x00') filter (where a.marks & ${marks.live} > 0)`;
 
-const expression = (relation: string): string =>
-  `(select textsend(pg_get_expr(adbin, ${relation})) from pg_attrdef where adrelid = c.oid and adnum = a.attnum)`;
+/** A list of the `position` and `item` of these rows. One scan for a table costs far less than a look-up for each column. */
+const numbered = (rows: string): string =>
+  String.raw`(select string_agg(textsend(position::text || ':' || item), '\x00') from (${rows} order by 1) items)`;
+
+const comments = `
+  select objsubid as position, description as item
+  from pg_description
+  where objoid = c.oid and classoid = 'pg_class'::regclass and objsubid > 0`;
+
+// Naming the table locks it, and only a generated column's expression needs it.
+const expressions = `
+  select adnum as position,
+         pg_get_expr(adbin, case when ascii(substr(lists.marks, adnum, 1)) & ${marks.generated} > 0
+                              then adrelid else 0 end) as item
+  from pg_attrdef
+  where adrelid = c.oid`;
 
 /** A row for each table, which `unpackColumns` reads. */
 export const packedColumns = `
-  select c.datname as table_catalog, c.nspname as table_schema, c.relname as table_name, lists.*
-  from (${commentedTables}) c
+  select c.datname as table_catalog, c.nspname as table_schema, c.relname as table_name,
+         lists.marks, lists.packed_names, lists.packed_types,
+         case when lists.has_expressions then ${numbered(expressions)} end as packed_expressions,
+         ${numbered(comments)} as packed_remarks
+  from (${tablesInOrder}) c
   cross join lateral (
     select string_agg(chr(a.marks), '') as marks,
-           ${packed('namesend(a.attname)', marks.live)} as packed_names,
-           ${packed(`textsend(${forAnyRole('format_type(a.atttypid, a.atttypmod)')})`, marks.live)} as packed_types,
-           ${packed(expression('0'), marks.defaulted)} as packed_defaults,
-           ${packed(expression('adrelid'), marks.generated)} as packed_expressions,
-           ${packed('textsend(c.comments ->> a.attnum::text)', marks.commented)} as packed_remarks
+           ${packed('namesend(a.attname)')} as packed_names,
+           ${packed(`textsend(${forAnyRole('format_type(a.atttypid, a.atttypmod)')})`)} as packed_types,
+           bool_or(a.atthasdef) as has_expressions
     from (
-      select attnum, attname, atttypid, atttypmod, ${marksOfColumn} as marks
+      select attnum, attname, atttypid, atttypmod, atthasdef, ${marksOfColumn} as marks
       from pg_attribute
       where attrelid = c.oid and attnum > 0
       order by attnum

@@ -8,7 +8,7 @@ import { postgres } from '../dist/index.js';
 const server = await startPostgres();
 afterAll(() => server?.stop());
 
-const text = fc.string({ unit: fc.constantFrom(...'a ,"\'\\\x01é字'), minLength: 1, maxLength: 8 });
+const text = fc.string({ unit: fc.constantFrom(...'a1: ,"\'\\\x01é字'), minLength: 1, maxLength: 8 });
 const columns = fc.array(
   fc.record({
     name: text,
@@ -23,7 +23,7 @@ const columns = fc.array(
     comment: fc.option(text, { freq: 2 }),
     isDropped: fc.boolean(),
   }),
-  { maxLength: 8 },
+  { maxLength: 14, size: 'max' },
 );
 
 function statementsFor(columns, index) {
@@ -65,6 +65,30 @@ test.skipIf(!server)('columns that come packed are those of information_schema',
     ]);
   expect(found.length).toBeGreaterThan(200);
   expect(found.sort()).toEqual(JSON.parse(expected).sort());
+});
+
+test.skipIf(!server)('a comment that a damaged catalog keeps for no column goes to no other', async () => {
+  server.sql('postgres', 'create database orphans');
+  server.sql(
+    'orphans',
+    `create table t (a int default 1, gone int, b int generated always as (a + 1) stored, c int default 3);
+     alter table t drop gone;
+     comment on column t.c is '2:kept';
+     insert into pg_description select 't'::regclass, 'pg_class'::regclass, unnest('{2,9}'::int[]), 'orphan'`,
+  );
+  const { at } = await extractCatalog({ connector: postgres, url: server.url('orphans') });
+  const found = ['a', 'b', 'c']
+    .map((name) => at(`orphans/public/t/${name}`))
+    .map(({ attributes: a, customAttributes: c }) => [
+      a.description,
+      a.defaultValue,
+      c.generation_expression,
+    ]);
+  expect(found).toEqual([
+    [undefined, '1', undefined],
+    [undefined, undefined, '(a + 1)'],
+    ['2:kept', '3', undefined],
+  ]);
 });
 
 test.skipIf(!server)("a time in a default is printed in UTC, whatever the database's zone", async () => {
