@@ -86,6 +86,18 @@ test('fingerprints are those of format version 1', async () => {
   `);
 });
 
+test('so are the fingerprints of descriptions, with or without escapes', async () => {
+  const store = memoryStore();
+  await runOn(store, {
+    table: [table('t', { primary_key: ['c0'] })],
+    column: ['clé', '', 'a/b 100%', '"q"\n'].map((remarks, index) => column('t', `c${index}`, { remarks })),
+  });
+  const columns = (await getBytes(store, stateKey)).toString().trim().split('\n').at(-1);
+  expect(JSON.parse(columns)[3]).toMatchInlineSnapshot(
+    `"c0/tl9Fw4VUOVJJyeVEmr1AEIpDO.tl9Fw4VUOr1AEIpDO.VJJyeVEm/c1/tl9Fw4VUO3Sns9SSw/c2/tl9Fw4VUO6mLbaCUq/c3/tl9Fw4VUOULxnFlvT"`,
+  );
+});
+
 test.each([{}, { entities: { column: (entity) => entity } }])(
   'a table that becomes a view takes its columns along (%#)',
   async (more) => {

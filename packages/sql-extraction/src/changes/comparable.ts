@@ -47,7 +47,7 @@ export function comparableAttributes({
 }
 
 /** Eight characters that differ when the text does. Known state stores them, so they are a format. */
-export function digest(text: string): string {
+export function digest(text: string | Uint8Array): string {
   return hash('sha1', text, 'base64url').slice(0, 8);
 }
 

@@ -19,21 +19,49 @@ import type { ColumnLinks, TableType } from './links.js';
 import { blank, spellingOf, Template, type Spelling } from './template.js';
 
 const opening = Buffer.from('{"typeName":"Column","status":"ACTIVE","attributes":{"name":"');
+const descriptionKey = Buffer.from('"description":');
 /** More than the punctuation and keys that a line has beside its parts. */
 const SLACK = 256;
-const SLASH = 0x2f;
 
 /** Part of a column's fingerprint, which is its order, this, and those of its traits, role and description. */
 const ownerMarks = { Table: 't', TablePartition: 'p', View: 'v', MaterialisedView: 'm' };
 
-/** The bytes that neither JSON nor a qualified name escapes. */
-const plainBytes = new Uint8Array(256).fill(1, 0x20);
-for (const character of '"\\/%') plainBytes[character.charCodeAt(0)] = 0;
+const [QUOTE, COMMA, DOT, SLASH, UNDERSCORE] = [0x22, 0x2c, 0x2e, 0x2f, 0x5f];
 
+/** For each byte, 1 unless it is a control or one of these characters. */
+function bytesBut(characters: string): Uint8Array {
+  return new Uint8Array(256).map(
+    (_, byte) => +(byte >= 0x20 && !characters.includes(String.fromCharCode(byte))),
+  );
+}
+
+const plainInJson = bytesBut('"\\');
+const plainInNames = bytesBut('"\\/%');
+
+function areAll(allowed: Uint8Array, bytes: Uint8Array, start: number, end: number): boolean {
+  let all = 1;
+  for (let at = start; at < end; at++) all &= allowed[bytes[at]!]!;
+  return all === 1;
+}
+
+/** Whether neither JSON nor a qualified name escapes any of this name. */
 function isPlain(bytes: Uint8Array, start: number, end: number): boolean {
-  let plain = bytes[start] === 0x5f ? 0 : 1;
-  for (let at = start; at < end; at++) plain &= plainBytes[bytes[at]!]!;
-  return plain === 1;
+  return bytes[start] !== UNDERSCORE && areAll(plainInNames, bytes, start, end);
+}
+
+/** Writes a column's description, and gives the digest of its JSON. */
+function writeDescription(out: LineBuffer, remarks: TextColumn, row: number): string {
+  const { bytes, offsets } = remarks;
+  out.bytes(descriptionKey);
+  const { position } = out;
+  if (areAll(plainInJson, bytes, offsets[row]!, offsets[row + 1]!)) {
+    out.byte(QUOTE);
+    out.range(bytes, offsets[row]!, offsets[row + 1]!);
+    out.byte(QUOTE);
+  } else out.text(JSON.stringify(remarks.at(row)));
+  const print = digest(out.since(position));
+  out.byte(COMMA);
+  return print;
 }
 
 function spellingAt(column: TextColumn, row: number): Spelling {
@@ -149,11 +177,12 @@ export class ColumnLines {
     const end = offsets[row + 1]!;
     const order = this.#orderOf(row);
     const traits = this.#traitsOf(row);
-    const remark = this.#remarks?.isNull(row) === false ? JSON.stringify(this.#remarks.at(row)) : '';
+    const remarks = this.#remarks?.isNull(row) === false ? this.#remarks : undefined;
+    const remarkSize = remarks ? remarks.offsets[row + 1]! - remarks.offsets[row]! : 0;
 
-    // An escape takes at most six bytes for one, and a UTF-16 unit three.
+    // An escape takes at most six bytes for one.
     const parts = sizeOf(traits) + sizeOf(role) + prefix.length + place.length;
-    out.reserve(parts + 12 * (end - start) + 3 * remark.length + SLACK);
+    out.reserve(parts + 12 * (end - start) + 6 * remarkSize + SLACK);
     member.reserve(6 * (end - start) + SLACK);
 
     out.bytes(opening);
@@ -170,7 +199,7 @@ export class ColumnLines {
       member.bytes(segment);
     }
     out.bytes(order.attributes);
-    if (remark) out.text(`"description":${remark},`);
+    const described = remarks ? writeDescription(out, remarks, row) : '';
     out.bytes(traits.attributes);
     out.bytes(role.attributes);
     out.bytes(place);
@@ -181,15 +210,16 @@ export class ColumnLines {
 
     member.byte(SLASH);
     writePrint(member, order, owner, traits);
-    const described = remark && digest(remark);
     if (role !== this.#noRole) {
       // The whole, then its parts, as `partsOf` reads them. The role is what follows the table's other columns.
       member.bytes(role.print);
-      member.text(`${described}.`);
+      member.ascii(described);
+      member.byte(DOT);
       writePrint(member, order, owner, traits);
-      member.text(`${described}.`);
+      member.ascii(described);
+      member.byte(DOT);
       member.bytes(role.print);
-    } else if (described) member.text(described);
+    } else member.ascii(described);
     member.byte(SLASH);
   }
 }

@@ -1,4 +1,4 @@
-import { columnValues } from '@quarrykit/io-core';
+import { columnValues, type Row } from '@quarrykit/io-core';
 import { DataType, type RecordBatch } from 'apache-arrow';
 import { fingerprint } from '../changes/comparable.js';
 import type { RawRow } from '../raw/columns.js';
@@ -99,7 +99,8 @@ export function traitEncoder(batch: RecordBatch): (row: number) => EncodedPart {
   const varying = traits.map(([, { keys }]) => keys).filter(varies);
   const root = newNode();
   const encodeRow = (row: number): EncodedPart => {
-    const raw = Object.fromEntries(traits.map(([name, { valueAt }]) => [name, valueAt(row)]));
+    const raw: Row = {};
+    for (const [name, { valueAt }] of traits) raw[name] = valueAt(row);
     return encode(columnTraits(raw as RawRow<'column'>));
   };
   return (row) => {

@@ -59,7 +59,8 @@ export const traitColumns = [
 
 /** What a column holds, whatever it is called and wherever it is. */
 export function columnTraits(given: ColumnRow): ColumnPart {
-  const row = given.data_type === undefined ? given : { ...declaredSizes(given.data_type), ...given };
+  // With spreads, V8 would make a new hidden class for every row.
+  const row = given.data_type === undefined ? given : Object.assign(declaredSizes(given.data_type), given);
   const customAttributes = copied(row, customCopies);
   for (const flag of customFlags) {
     if (typeof row[flag] === 'boolean') customAttributes[flag] = row[flag] ? 'YES' : 'NO';

@@ -29,6 +29,11 @@ export class LineBuffer {
     this.#end += this.#block.write(text, this.#end);
   }
 
+  /** For a few characters, a loop costs less than `text` does. */
+  ascii(text: string): void {
+    for (let at = 0; at < text.length; at++) this.byte(text.charCodeAt(at));
+  }
+
   byte(byte: number): void {
     this.#block[this.#end++] = byte;
   }
@@ -41,6 +46,16 @@ export class LineBuffer {
   range(bytes: Uint8Array, start: number, end: number): void {
     copyBytes(bytes, start, end, this.#block, this.#end);
     this.#end += end - start;
+  }
+
+  /** A place in the line that is being written. */
+  get position(): number {
+    return this.#end;
+  }
+
+  /** What has been written of this line since `position` was this. */
+  since(position: number): Uint8Array {
+    return this.#block.subarray(position, this.#end);
   }
 
   /** Takes back the last character, if it is this ASCII one. */

@@ -39,7 +39,10 @@ export async function transformData(context: StepContext, input: TransformInput)
           if (links) write(start, end, links);
           done += end - start;
           start = end;
-          if (done === rows) [next, done] = [next + 1, 0];
+          if (done === rows) {
+            next++;
+            done = 0;
+          }
           for (const block of sink.lines.take())
             await writer.writeLines(block, () => sink.lines.recycle(block));
           if (pace.isDue) await pace.giveWay(context.signal);
