@@ -66,17 +66,26 @@ async function besideBaseline(
   console.log(`  Both gave the same ${found.length.toLocaleString('en')} columns.`);
 }
 
-// Each catalog is given as arguments for `make_catalog.py`.
-
 export function run(context: SuiteContext): Promise<void> {
   const catalogs = { '50 schemas of 1,000 tables': [], '5 schemas of 1,000 tables': ['--schemas', '5'] };
   return withCatalogs(context, catalogs, (title, url) => besideBaseline(context, title, url));
 }
 
+/** A million `COMMENT` statements would take minutes. */
+const commentEveryColumn = `
+  insert into pg_description
+  select attrelid, 'pg_class'::regclass, attnum, format('The %s of the résumé, as kept in table %s', attname, attrelid)
+  from pg_attribute
+  where attnum > 0 and attrelid in (select oid from pg_class where relkind = 'r')
+  on conflict do nothing`;
+
 export function onOtherShapes(context: SuiteContext): Promise<void> {
   const catalogs = {
     'one schema of 50,000 tables': ['--schemas', '1', '--tables', '50000'],
     '10,000 schemas of 5 tables': ['--schemas', '10000', '--tables', '5'],
+    '2,500 tables of 400 columns': ['--schemas', '10', '--tables', '250', '--columns', '400'],
+    '100,000 tables of 5 columns': ['--schemas', '100', '--columns', '5'],
+    'a comment on every column': { args: [], change: commentEveryColumn },
   };
   return withCatalogs(context, catalogs, (title, url) => besideBaseline(context, title, url));
 }
