@@ -1,5 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { batchFromRows, rowsFromBatch } from '@quarrykit/io-core';
+import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonl } from '../src/index.js';
@@ -57,6 +58,7 @@ test('numbers are spelled as JSON.stringify spells them', () => {
   const mantissa = fc.noBias(fc.integer({ min: 0, max: 2 ** 53 - 1 }));
   const number = fc.oneof(
     fc.tuple(mantissa, fc.nat(80)).map(([n, shift]) => n / 2 ** shift),
+    fc.tuple(mantissa, fc.nat(23)).map(([n, shift]) => Math.floor(n / 2 ** shift)),
     fc.tuple(fc.nat(), fc.nat(40)).map(([n, shift]) => n / 2 ** shift),
     fc
       .tuple(mantissa, fc.nat(16), fc.nat(22))
@@ -86,6 +88,13 @@ test('an array that is cut anywhere is an error', () =>
     await expect(decodeInChunks(part, 64)).rejects.toMatchObject({ code: 'INVALID_JSON' });
   }));
 
+async function expectSameAsRows(batch) {
+  const pieces = [];
+  for await (const piece of jsonl.encode([batch], { schema: batch.schema, compression: 'none' }))
+    pieces.push(piece);
+  expect(textOf(Buffer.concat(pieces))).toBe(textOf(jsonl.encodeRows(rowsFromBatch(batch))));
+}
+
 test("copying from Arrow's buffers writes the same bytes as going through rows", () => {
   const row = fc.record({
     'te"xt': fc.option(text),
@@ -99,15 +108,35 @@ test("copying from Arrow's buffers writes the same bytes as going through rows",
     at: fc.option(fc.date({ noInvalidDate: true })),
     nested: fc.option(fc.array(fc.option(fc.record({ s: fc.option(text), list: fc.array(fc.boolean()) })))),
   });
-  return check(
-    fc.array(row, { minLength: 10, maxLength: 80, size: 'max' }),
-    fc.nat(9),
-    async (rows, start) => {
-      const batch = batchFromRows(rows).slice(start);
-      const pieces = [];
-      for await (const piece of jsonl.encode([batch], { schema: batch.schema, compression: 'none' }))
-        pieces.push(piece);
-      expect(textOf(Buffer.concat(pieces))).toBe(textOf(jsonl.encodeRows(rowsFromBatch(batch))));
-    },
+  return check(fc.array(row, { minLength: 10, maxLength: 80, size: 'max' }), fc.nat(9), (rows, start) =>
+    expectSameAsRows(batchFromRows(rows).slice(start)),
   );
+});
+
+test('so does copying text in its other layouts', () => {
+  const schema = { large: new arrow.LargeUtf8(), view: new arrow.Utf8View() };
+  const row = fc.record({ large: fc.option(text), view: fc.option(text) });
+  return check(fc.array(row, { minLength: 4 }), fc.nat(3), (rows, start) =>
+    expectSameAsRows(batchFromRows(rows, { schema }).slice(start)),
+  );
+});
+
+test.each([
+  new arrow.Int64(),
+  new arrow.Uint64(),
+  new arrow.DateMillisecond(),
+  new arrow.TimestampSecond(),
+  new arrow.TimestampMillisecond('UTC'),
+  new arrow.TimestampMicrosecond(),
+  new arrow.TimestampNanosecond('Asia/Tokyo'),
+])('so does spelling any 64 bits as %s', (type) => {
+  const bits = fc.tuple(fc.noBias(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n)), fc.nat(63));
+  const slots = fc.array(
+    bits.map(([n, shift]) => n >> BigInt(shift)),
+    { minLength: 4, maxLength: 16 },
+  );
+  return check(slots, fc.uint8Array({ minLength: 2 }), fc.nat(3), (values, nullBitmap, start) => {
+    const data = arrow.makeData({ type, data: type.ArrayType.from(values), nullBitmap });
+    return expectSameAsRows(new arrow.RecordBatch({ value: data }).slice(start));
+  });
 });

@@ -8,8 +8,8 @@ import { inferType, isList } from './infer.js';
 import { doesNotFit, Misfit, typeName, undeclaredField, within } from './misfit.js';
 import { fillFloats, fillIntegers } from './numbers.js';
 import { columnsFromObjects, isRecord } from './objects.js';
-import { isText, unsupported } from './read-column.js';
-import { checkSpanSize, dataFromSpans, hasSpans, offsetsFor } from './spans.js';
+import { unsupported } from './read-column.js';
+import { checkSpanSize, dataFromSpans, hasSpans, isText, offsetsFor } from './spans.js';
 import { fillDates, fillIntervals, fillTimes, fillTimestamps } from './temporal.js';
 import { fillByteStrings, fillText } from './text.js';
 

@@ -5,9 +5,9 @@ import { joinValidity } from './concat.js';
 import { dataMaker } from './data-maker.js';
 import { doesNotFit, reportingMisfits, type RowPlace, undeclaredField, within } from './misfit.js';
 import { fillIntegers, readIntegers } from './numbers.js';
-import { isText, itemsOf, readColumn } from './read-column.js';
+import { itemsOf, readColumn } from './read-column.js';
 import { batchOf } from './rows.js';
-import { dataFromSpans, hasSpans, offsetsFor, spansOf } from './spans.js';
+import { dataFromSpans, hasSpans, isText, offsetsFor, spansOf } from './spans.js';
 import { fieldsOf, sameSchema, sameType } from './unify.js';
 
 /**

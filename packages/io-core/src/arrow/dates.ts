@@ -65,5 +65,5 @@ export function timestampText(date: Date): string {
 function format(date: Date, zoned: boolean): string {
   const days = Math.floor(date.getTime() / MILLIS_PER_DAY);
   const millis = date.getTime() - days * MILLIS_PER_DAY;
-  return formatDateTime(days, (millis / 1000) | 0, (millis % 1000) * 1e6 + nanosecondsOf(date), zoned);
+  return formatDateTime(days, millis * 1e6 + nanosecondsOf(date), zoned);
 }

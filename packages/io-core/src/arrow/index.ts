@@ -1,3 +1,4 @@
+export { textSpansOf } from './as-text.js';
 export { concatBatches, sliceBatch, takeRows } from './batches.js';
 export { fromBase64 } from './binary.js';
 export { getBit, nullBitmapOf } from './bitmap.js';
@@ -6,7 +7,7 @@ export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';
 export { show, typeName } from './misfit.js';
 export { isRecord, MAX_COLUMNS, objectsFromColumns, type Row } from './objects.js';
-export { isBytes, isText, readColumn } from './read-column.js';
+export { readColumn } from './read-column.js';
 export {
   batchFromByteStrings,
   batchFromColumns,
@@ -19,5 +20,5 @@ export {
   isWholeSchema,
   rowsFromBatch,
 } from './rows.js';
-export { bufferOf, copyBytes, viewOf } from './spans.js';
+export { bufferOf, copyBytes, isBytes, isText, type Spans, viewOf } from './spans.js';
 export { sameSchema, unifySchemas } from './unify.js';

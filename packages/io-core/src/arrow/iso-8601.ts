@@ -11,9 +11,31 @@ export interface Moment {
   readonly nanos: number;
 }
 
-const TWO_DIGITS = Array.from({ length: 100 }, (_, n) => String(n).padStart(2, '0'));
+/** Room for any date, time or timestamp. */
+export const MAX_TEXT_BYTES = 40;
 
-export function formatDate(days: number): string {
+const [PLUS, MINUS, POINT, ZERO, COLON, T, Z] = [0x2b, 0x2d, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
+
+// Each `put` writes ASCII from `at` on, and gives where it ends.
+
+function putByte(out: Uint8Array, at: number, byte: number): number {
+  out[at] = byte;
+  return at + 1;
+}
+
+/** The last `count` digits of a number below 2³¹. */
+function putDigits(out: Uint8Array, at: number, value: number, count: number): number {
+  for (let rest = value | 0, place = at + count - 1; place >= at; place--, rest = (rest / 10) | 0)
+    out[place] = ZERO + (rest % 10);
+  return at + count;
+}
+
+/** All the digits of a number, and at least `count`. */
+function putNumber(out: Buffer, at: number, value: number, count: number): number {
+  return at + out.write(String(value).padStart(count, '0'), at, 'latin1');
+}
+
+export function putDate(out: Buffer, at: number, days: number): number {
   const era = Math.floor((days + EPOCH_DAY) / DAYS_PER_ERA);
   const day = (days + EPOCH_DAY - era * DAYS_PER_ERA) | 0;
   const yearOfEra = ((day - ((day / 1460) | 0) + ((day / 36_524) | 0) - ((day / 146_096) | 0)) / 365) | 0;
@@ -21,29 +43,49 @@ export function formatDate(days: number): string {
   const fromMarch = ((5 * dayOfYear + 2) / 153) | 0;
   const month = fromMarch < 10 ? fromMarch + 3 : fromMarch - 9;
   const year = era * 400 + yearOfEra + (month <= 2 ? 1 : 0);
-  const yearText =
-    year >= 0 && year <= 9999
-      ? String(year).padStart(4, '0')
-      : (year < 0 ? '-' : '+') + String(Math.abs(year)).padStart(6, '0');
-  return `${yearText}-${TWO_DIGITS[month]!}-${TWO_DIGITS[dayOfYear - (((153 * fromMarch + 2) / 5) | 0) + 1]!}`;
+  if (year >= 0 && year <= 9999) at = putDigits(out, at, year, 4);
+  else at = putNumber(out, putByte(out, at, year < 0 ? MINUS : PLUS), Math.abs(year), 6);
+  at = putDigits(out, putByte(out, at, MINUS), month, 2);
+  return putDigits(out, putByte(out, at, MINUS), dayOfYear - (((153 * fromMarch + 2) / 5) | 0) + 1, 2);
 }
 
-function formatClock(seconds: number): string {
-  return `${TWO_DIGITS[(seconds / 3600) | 0] ?? String(Math.floor(seconds / 3600))}:${TWO_DIGITS[((seconds / 60) | 0) % 60]!}:${TWO_DIGITS[seconds % 60]!}`;
+function putClock(out: Buffer, at: number, seconds: number): number {
+  const hours = Math.floor(seconds / 3600);
+  const rest = (seconds - 3600 * hours) | 0;
+  at = hours < 100 ? putDigits(out, at, hours, 2) : putNumber(out, at, hours, 2);
+  at = putDigits(out, putByte(out, at, COLON), rest / 60, 2);
+  return putDigits(out, putByte(out, at, COLON), rest % 60, 2);
 }
 
 /** Three, six or nine digits: the fewest that are exact. */
-function formatFraction(nanos: number): string {
-  const digits = nanos % 1e6 === 0 ? 3 : nanos % 1e3 === 0 ? 6 : 9;
-  return `.${String(1e9 + nanos).slice(1, 1 + digits)}`;
+function putFraction(out: Buffer, at: number, nanos: number): number {
+  const whole = nanos | 0;
+  const end = putDigits(out, putByte(out, at, POINT), whole, 9);
+  return whole % 1e6 === 0 ? end - 6 : whole % 1e3 === 0 ? end - 3 : end;
 }
+
+export function putDateTime(
+  out: Buffer,
+  at: number,
+  days: number,
+  nanoOfDay: number,
+  zoned: boolean,
+): number {
+  const seconds = Math.floor(nanoOfDay / 1e9);
+  at = putClock(out, putByte(out, putDate(out, at, days), T), seconds);
+  at = putFraction(out, at, nanoOfDay - seconds * 1e9);
+  return zoned ? putByte(out, at, Z) : at;
+}
+
+const scratch = Buffer.alloc(MAX_TEXT_BYTES);
 
 export function formatTime(seconds: number, nanos: number): string {
-  return formatClock(seconds) + (nanos === 0 ? '' : formatFraction(nanos));
+  const end = putClock(scratch, 0, seconds);
+  return scratch.toString('latin1', 0, nanos === 0 ? end : putFraction(scratch, end, nanos));
 }
 
-export function formatDateTime(days: number, secondOfDay: number, nanos: number, zoned: boolean): string {
-  return `${formatDate(days)}T${formatClock(secondOfDay)}${formatFraction(nanos)}${zoned ? 'Z' : ''}`;
+export function formatDateTime(days: number, nanoOfDay: number, zoned: boolean): string {
+  return scratch.toString('latin1', 0, putDateTime(scratch, 0, days, nanoOfDay, zoned));
 }
 
 const DATE = /^(\d{4}|[+-]\d{6,12})-(\d\d)-(\d\d)$/;

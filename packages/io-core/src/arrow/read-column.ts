@@ -1,25 +1,17 @@
 import { QuarrykitError } from '@quarrykit/objectstore';
 import type * as arrow from 'apache-arrow';
 import { type Data, type DataType, Type } from 'apache-arrow';
+import { textSpansOf } from './as-text.js';
 import { readBinary } from './binary.js';
 import { getBit, isAllNull, nullBitmapOf } from './bitmap.js';
 import { readDecimals } from './decimals.js';
+import { holds } from './holds.js';
 import { typeName } from './misfit.js';
 import { readFloats, readIntegers } from './numbers.js';
 import { objectsFromColumns } from './objects.js';
-import { offsetsOf } from './spans.js';
-import { readDates, readIntervals, readTimes, readTimestamps } from './temporal.js';
+import { isBytes, isText, offsetsOf } from './spans.js';
+import { readIntervals, readTimes, readTimestamps } from './temporal.js';
 import { readText } from './text.js';
-
-/** Whether a type is text, in any layout. */
-export function isText({ typeId }: DataType): boolean {
-  return typeId === Type.Utf8 || typeId === Type.LargeUtf8 || typeId === Type.Utf8View;
-}
-
-/** Whether a type is binary, in any layout. */
-export function isBytes({ typeId }: DataType): boolean {
-  return [Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary].includes(typeId);
-}
 
 export function unsupported(type: DataType): QuarrykitError {
   return new QuarrykitError(
@@ -31,7 +23,7 @@ export function unsupported(type: DataType): QuarrykitError {
 /** The values of one column's `Data`, or of a slice of it, as they appear in rows. */
 export function readColumn(data: Data): unknown[] {
   if (isAllNull(data)) return new Array<null>(data.length).fill(null);
-  if (isText(data.type)) return readText(data);
+  if (isText(data.type) || data.typeId === Type.Date) return readText(data, textSpansOf(data)!);
   const values = readSlots(data);
   const nulls = nullBitmapOf(data);
   if (nulls) for (let i = 0; i < values.length; i++) if (!getBit(nulls, data.offset + i)) values[i] = null;
@@ -44,7 +36,6 @@ function readSlots(data: Data): unknown[] {
   if (holds(data, Type.Int, Type.Duration)) return readIntegers(data);
   if (holds<arrow.Float>(data, Type.Float)) return readFloats(data);
   if (holds<arrow.Decimal>(data, Type.Decimal)) return readDecimals(data);
-  if (holds<arrow.Date_>(data, Type.Date)) return readDates(data);
   if (holds<arrow.Time>(data, Type.Time)) return readTimes(data);
   if (holds<arrow.Timestamp>(data, Type.Timestamp)) return readTimestamps(data);
   if (holds<arrow.Interval>(data, Type.Interval)) return readIntervals(data);
@@ -54,10 +45,6 @@ function readSlots(data: Data): unknown[] {
   if (holds(data, Type.Struct)) return readStructs(data);
   if (holds(data, Type.Dictionary)) return readDictionary(data);
   throw unsupported(data.type);
-}
-
-function holds<T extends DataType = arrow.Null>(data: Data, ...ids: T['typeId'][] | Type[]): data is Data<T> {
-  return ids.includes(data.typeId);
 }
 
 function readBooleans(data: Data): boolean[] {

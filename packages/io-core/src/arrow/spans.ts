@@ -16,6 +16,16 @@ function isView({ typeId }: DataType): boolean {
   return typeId === Type.Utf8View || typeId === Type.BinaryView;
 }
 
+/** Whether a type is text, in any layout. */
+export function isText({ typeId }: DataType): boolean {
+  return typeId === Type.Utf8 || typeId === Type.LargeUtf8 || typeId === Type.Utf8View;
+}
+
+/** Whether a type is binary, in any layout. */
+export function isBytes({ typeId }: DataType): boolean {
+  return [Type.Binary, Type.LargeBinary, Type.BinaryView, Type.FixedSizeBinary].includes(typeId);
+}
+
 /** Text and binary, in any of their layouts but the fixed-size one. */
 export function hasSpans({ typeId }: DataType): boolean {
   return [Type.Utf8, Type.LargeUtf8, Type.Utf8View, Type.Binary, Type.LargeBinary, Type.BinaryView].includes(

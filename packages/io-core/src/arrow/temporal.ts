@@ -9,7 +9,6 @@ import {
 } from 'apache-arrow';
 import { dateFromColumn, MILLIS_PER_DAY, nanosecondsOf } from './dates.js';
 import {
-  formatDate,
   formatDateTime,
   formatTime,
   parseDate,
@@ -22,11 +21,11 @@ import { fillIntegers, narrowInteger, readIntegers, setInt64, wordsOf } from './
 
 /** By Arrow's `TimeUnit`. */
 const TICKS_PER_SECOND = [1, 1e3, 1e6, 1e9];
-const LAST_DATE = 8.64e15;
+export const LAST_DATE = 8.64e15;
 
-export function readDates(data: Data<Date_>): string[] {
-  const perDay = data.type.unit === DateUnit.DAY ? 1 : MILLIS_PER_DAY;
-  return readIntegers(data).map((ticks) => formatDate(Math.floor(Number(ticks) / perDay)));
+interface Instants {
+  readonly millis: Float64Array;
+  readonly nanos: Int32Array;
 }
 
 export function fillDates(values: readonly unknown[], type: Date_): ArrayBufferView {
@@ -66,40 +65,47 @@ export function fillTimes(values: readonly unknown[], type: Time): ArrayBufferVi
   return fillIntegers(ticks, type, { bitWidth: type.bitWidth, isSigned: true });
 }
 
-/** A timestamp past the last `Date`, in year 275760, is given as ISO 8601 text. */
-export function readTimestamps(data: Data<Timestamp>): (Date | string)[] {
-  const { type } = data;
+/** Each timestamp as whole milliseconds, which are exact up to `LAST_DATE`, and the nanoseconds after them. */
+export function instantsOf({ type, values, length }: Data<Timestamp>): Instants {
   const perSecond = TICKS_PER_SECOND[type.unit]!;
   const perMilli = perSecond / 1000;
   const nanosPerTick = 1e9 / perSecond;
-  const words = wordsOf(data.values);
-  const out = new Array<Date | string>(data.length);
-  for (let i = 0; i < out.length; i++) {
+  const words = wordsOf(values);
+  const [millis, nanos] = [new Float64Array(length), new Int32Array(length)];
+  for (let i = 0; i < length; i++) {
     const low = words[2 * i]! >>> 0;
     const high = words[2 * i + 1]!;
-    let millis = (high * 2 ** 32 + low) * (perSecond === 1 ? 1000 : 1);
-    let nanos = 0;
-    if (perMilli > 1) {
+    if (perMilli <= 1) millis[i] = (high * 2 ** 32 + low) * (perSecond === 1 ? 1000 : 1);
+    else {
       // Long division, a word at a time, stays exact without a bigint.
       const highMillis = Math.floor(high / perMilli);
       const rest = (high - highMillis * perMilli) * 2 ** 32 + low;
       const lowMillis = Math.floor(rest / perMilli);
-      millis = highMillis * 2 ** 32 + lowMillis;
-      nanos = (rest - lowMillis * perMilli) * nanosPerTick;
+      millis[i] = highMillis * 2 ** 32 + lowMillis;
+      nanos[i] = (rest - lowMillis * perMilli) * nanosPerTick;
     }
-    out[i] =
-      Math.abs(millis) <= LAST_DATE ? dateFromColumn(millis, nanos, type) : farText(data.values[i]!, type);
+  }
+  return { millis, nanos };
+}
+
+/** A timestamp past the last `Date`, in year 275760, is given as ISO 8601 text. */
+export function readTimestamps(data: Data<Timestamp>): (Date | string)[] {
+  const { type, values } = data;
+  const { millis, nanos } = instantsOf(data);
+  const out = new Array<Date | string>(data.length);
+  for (let i = 0; i < out.length; i++) {
+    const isDate = Math.abs(millis[i]!) <= LAST_DATE;
+    out[i] = isDate ? dateFromColumn(millis[i]!, nanos[i]!, type) : farText(values[i]!, type);
   }
   return out;
 }
 
-function farText(ticks: bigint, type: Timestamp): string {
+export function farText(ticks: bigint, type: Timestamp): string {
   const perSecond = TICKS_PER_SECOND[type.unit]!;
   const perDay = BigInt(perSecond * SECONDS_PER_DAY);
   const inDay = ((ticks % perDay) + perDay) % perDay;
-  const nanos = (Number(inDay) % perSecond) * (1e9 / perSecond);
   const days = Number((ticks - inDay) / perDay);
-  return formatDateTime(days, Math.floor(Number(inDay) / perSecond), nanos, Boolean(type.timezone));
+  return formatDateTime(days, Number(inDay) * (1e9 / perSecond), Boolean(type.timezone));
 }
 
 export function fillTimestamps(values: readonly unknown[], type: Timestamp): BigInt64Array {

@@ -3,7 +3,7 @@ import type { Data, DataType } from 'apache-arrow';
 import { release } from '../release.js';
 import { getBit, nullBitmapOf } from './bitmap.js';
 import { doesNotFit, Misfit, show } from './misfit.js';
-import { checkSpanSize, type Spans, spansOf, viewOf } from './spans.js';
+import { checkSpanSize, type Spans, viewOf } from './spans.js';
 
 /**
  * Text is decoded this many bytes at a time and then cut up, which costs a fraction of a call for each value.
@@ -21,8 +21,7 @@ const MARGIN = 1 / 16;
 
 type Texts = readonly (string | null | undefined)[];
 
-export function readText(data: Data): (string | null)[] {
-  const { offsets, bytes } = spansOf(data);
+export function readText(data: Data, { offsets, bytes }: Spans): (string | null)[] {
   const view = viewOf(bytes);
   const nulls = nullBitmapOf(data);
   const { length, offset } = data;

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { getBit, nullBitmapOf, readColumn, viewOf } from '@quarrykit/io-core';
+import { getBit, nullBitmapOf, readColumn, type Spans, textSpansOf, viewOf } from '@quarrykit/io-core';
 import { type Data, type RecordBatch, Type } from 'apache-arrow';
 import { JsonBuffer, needsEscape } from './json-buffer.js';
-import { isPlainNumbers, spellNumbers } from './number-columns.js';
+import { isPlainNumbers, spellBooleans, spellNumbers } from './number-columns.js';
 import { ValueWriter } from './values.js';
 import { type Cells, keysOf, weaveArrays, weaveLines, weaveObjects } from './weave.js';
 
@@ -42,7 +42,7 @@ function spellColumns(columns: readonly Data[], rowCount: number, writer: ValueW
 function spell(data: Data, writer: ValueWriter, ends: Int32Array): boolean {
   const { out } = writer;
   const text = textOf(data);
-  const bare = text !== undefined && !hasEscapes(viewOf(text));
+  const bare = text !== undefined && !hasEscapes(viewOf(text.bytes));
   ends[0] = out.size;
   if (data.nullCount === data.length) ends.fill(out.size);
   else if (data.typeId === Type.Struct)
@@ -51,9 +51,10 @@ function spell(data: Data, writer: ValueWriter, ends: Int32Array): boolean {
     const items = itemsOf(data);
     weaveArrays(data, spellColumns([items], items.length, writer), out, ends);
   } else if (isPlainNumbers(data)) spellNumbers(data, out, ends);
+  else if (data.typeId === Type.Bool) spellBooleans(data, out, ends);
   else if (!text) spellValues(readColumn(data), writer, ends);
   else if (bare) copyText(text, data, out, ends);
-  else escapeText(viewOf(text), data, out, ends);
+  else escapeText(text, data, out, ends);
   return bare;
 }
 
@@ -69,29 +70,29 @@ function spellValues(values: readonly unknown[], writer: ValueWriter, ends: Int3
   }
 }
 
-function copyText(text: Uint8Array, data: Data, out: JsonBuffer, ends: Int32Array): void {
-  const offsets = data.valueOffsets as Int32Array;
+function copyText({ bytes, offsets }: Spans, data: Data, out: JsonBuffer, ends: Int32Array): void {
   const shift = out.size - offsets[0]!;
-  out.bytes(text);
+  out.bytes(bytes);
   for (let i = 1; i < ends.length; i++) ends[i] = offsets[i]! + shift;
   const nulls = nullBitmapOf(data);
   if (nulls) for (let i = 1, bit = data.offset; i < ends.length; i++) ends[i]! ^= getBit(nulls, bit++) - 1;
 }
 
-function escapeText(text: DataView, data: Data, out: JsonBuffer, ends: Int32Array): void {
-  const offsets = data.valueOffsets as Int32Array;
+function escapeText({ bytes, offsets }: Spans, data: Data, out: JsonBuffer, ends: Int32Array): void {
+  const text = viewOf(bytes);
   for (let i = 0, first = offsets[0]!; i < data.length; i++) {
     if (data.getValid(i)) out.utf8(text, offsets[i]! - first, offsets[i + 1]! - first);
     ends[i + 1] = out.size;
   }
 }
 
-/** The bytes of a text column, if they can be copied with no string in between. */
-function textOf(data: Data): Uint8Array | undefined {
-  if (data.typeId !== Type.Utf8 || data.nullCount === data.length) return undefined;
-  const offsets = data.valueOffsets as Int32Array;
-  const bytes = (data.values as Uint8Array).subarray(offsets[0], offsets[data.length]);
-  return isUtf8(bytes) ? bytes : undefined;
+/** A column's text, if it can be copied with no string in between. Its bytes start at its first offset. */
+function textOf(data: Data): Spans | undefined {
+  const spans = data.nullCount < data.length ? textSpansOf(data) : undefined;
+  if (!spans) return undefined;
+  const { offsets } = spans;
+  const bytes = spans.bytes.subarray(offsets[0], offsets[data.length]);
+  return isUtf8(bytes) ? { offsets, bytes } : undefined;
 }
 
 function hasEscapes(text: DataView): boolean {

@@ -106,6 +106,14 @@ export class JsonBuffer {
     if (value >= 1e4) this.#word(FOUR_DIGITS[value % 1e4]!, 4);
   }
 
+  /** A whole number from 10⁸ to 2⁵³ - 1. */
+  longDigits(value: number): void {
+    const low = (value % 1e8) | 0;
+    this.digits(((value - low) / 1e8) | 0);
+    this.#word(FOUR_DIGITS[(low / 1e4) | 0]!, 4);
+    this.#word(FOUR_DIGITS[low % 1e4]!, 4);
+  }
+
   #word(word: number, size: number): void {
     this.#view.setInt32(this.size, word, true);
     this.size += size;

@@ -1,8 +1,12 @@
-/** Spells a column of numbers straight from its buffer. */
+/** Spells a column of numbers or booleans straight from its buffer. */
 import { getBit, nullBitmapOf } from '@quarrykit/io-core';
 import { type Data, Type } from 'apache-arrow';
-import type { JsonBuffer } from './json-buffer.js';
+import { type JsonBuffer, literal } from './json-buffer.js';
 import { writeNumber } from './numbers.js';
+
+/** A 64-bit integer whose high word is smaller than this is exact as a number. */
+const SAFE_HIGH = 2 ** 20;
+const BOOLEANS = [literal('false'), literal('true')];
 
 /** Integers, and floats that a typed array holds as such. */
 export function isPlainNumbers({ typeId, values }: Data): boolean {
@@ -13,6 +17,14 @@ export function spellNumbers(data: Data, out: JsonBuffer, ends: Int32Array): voi
   const values = data.values as Float64Array | BigInt64Array;
   const spell = typeof values[0] === 'bigint' ? spellLongs : spellEach;
   spell(values as Float64Array & BigInt64Array, nullBitmapOf(data), data.offset, out, ends);
+}
+
+export function spellBooleans(data: Data, out: JsonBuffer, ends: Int32Array): void {
+  const [bits, nulls] = [data.values as Uint8Array, nullBitmapOf(data)];
+  for (let i = 0; (i = pastNulls(nulls, data.offset, i, ends)) < data.length; i++) {
+    out.literal(BOOLEANS[getBit(bits, data.offset + i)]!);
+    ends[i + 1] = out.size;
+  }
 }
 
 type Nulls = Uint8Array | undefined;
@@ -38,8 +50,12 @@ function spellLongs(
   ends: Int32Array,
 ): void {
   const words = new Int32Array(values.buffer, values.byteOffset, 2 * values.length);
+  const leastHigh = values instanceof BigUint64Array ? 0 : -SAFE_HIGH;
   for (let i = 0, count = ends.length - 1; (i = pastNulls(nulls, firstBit, i, ends)) < count; i++) {
-    if (words[2 * i + 1] === 0 && words[2 * i]! >= 0) out.digits(words[2 * i]!);
+    const low = words[2 * i]!;
+    const high = words[2 * i + 1]!;
+    if (high === 0 && low >= 0) out.digits(low);
+    else if (high >= leastHigh && high < SAFE_HIGH) writeNumber(out, high * 2 ** 32 + (low >>> 0));
     else out.ascii(String(values[i]));
     ends[i + 1] = out.size;
   }

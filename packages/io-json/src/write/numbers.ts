@@ -14,6 +14,7 @@ export function writeNumber(out: JsonBuffer, value: number): void {
     if ((size | 0) === size) out.digits(size | 0);
     // Plain digits would be read back as an exact integer, and not the same one.
     else if (size > Number.MAX_SAFE_INTEGER) out.ascii(size.toExponential());
+    else if (Number.isInteger(size)) out.longDigits(size);
     // `String` gives the same digits, but also enters each in a cache, at twice the cost.
     else if (!writeShortest(out, size)) out.ascii(JSON.stringify(size));
   }
