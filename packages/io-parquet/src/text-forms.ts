@@ -1,6 +1,6 @@
 /** The forms in which the codec is asked for text. */
 import { isText } from '@quarrykit/io-core';
-import { Binary, DataType, Dictionary, Int32, LargeBinary, Utf8 } from 'apache-arrow';
+import { Binary, DataType, Dictionary, Int32, LargeBinary } from 'apache-arrow';
 import { type Column, type Leaf, retyped } from './file-schema.js';
 import { type ColumnChunk, DICTIONARY_ENCODINGS, PageType, type RowGroup } from './footer.js';
 
@@ -24,7 +24,7 @@ export function withDictionaries(column: Column, groups: readonly RowGroup[]): C
   // Ids below zero cannot clash with those of the file's own dictionaries.
   return retyped(column, (type, leaf) =>
     isText(type) && isDictionaryEncoded(leaf, groups)
-      ? new Dictionary(new Utf8(), new Int32(), -1 - leaf.index)
+      ? new Dictionary(type, new Int32(), -1 - leaf.index)
       : type,
   );
 }

@@ -33,6 +33,23 @@ describe.skipIf(!pythonPath)('files from other writers', () => {
     ]);
   });
 
+  test.each(['string', 'large_string', 'string_view'])(
+    'rows share the entries of a %s column',
+    async (type) => {
+      const file = writtenBy(`
+    text = pa.${type}()
+    pq.write_table(pa.table({'a': pa.array(['é', None, 'é'], text), 'b': pa.array([['x'], [], None], pa.list_(text))}), path)`);
+      const [{ schema }] = await decoded(file, { preferDictionaries: true });
+      const [plain] = await decoded(file);
+      expect(String(schema.fields[0].type.dictionary)).toBe(String(plain.schema.fields[0].type));
+      expect(await rowsOf(file, { preferDictionaries: true })).toEqual([
+        { a: 'é', b: ['x'] },
+        { a: null, b: [] },
+        { a: 'é', b: null },
+      ]);
+    },
+  );
+
   test.each(['', 'store_schema=False', 'store_decimal_as_integer=True, data_page_version="2.0"'])(
     'every type survives a rewrite: %s',
     async (options) => {
