@@ -4,8 +4,7 @@ import { DataType, Field, Schema, Type } from 'apache-arrow';
 import { isListType, type MapEntry } from './build-column.js';
 import { typeName } from './misfit.js';
 import { MAX_COLUMNS } from './objects.js';
-import { isBytes, isText } from './spans.js';
-import { hasSpans } from './spans.js';
+import { hasSpans, isBytes, isText } from './spans.js';
 
 type Fields = readonly Field<DataType>[];
 

@@ -4,8 +4,7 @@ import { DataType, Field, Schema, Type } from 'apache-arrow';
 import { isListType, type MapEntry } from '../arrow/build-column.js';
 import { type DeclaredSchema, isWholeSchema } from '../arrow/index.js';
 import { unsupported } from '../arrow/read-column.js';
-import { isText } from '../arrow/spans.js';
-import { hasSpans } from '../arrow/spans.js';
+import { hasSpans, isText } from '../arrow/spans.js';
 import { fieldsOf } from '../arrow/unify.js';
 import { valueType } from '../schemas.js';
 
