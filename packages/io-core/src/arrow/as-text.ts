@@ -12,7 +12,8 @@ function spelled(length: number, put: (bytes: Buffer, at: number, index: number)
   const bytes = Buffer.allocUnsafe(length * MAX_TEXT_BYTES);
   const offsets = new Int32Array(length + 1);
   for (let i = 0; i < length; i++) offsets[i + 1] = checkSpanSize(put(bytes, offsets[i]!, i));
-  return { offsets, bytes };
+  // What follows the last value was never written, and holds whatever the memory did.
+  return { offsets, bytes: bytes.subarray(0, offsets[length]) };
 }
 
 function spellDates(data: Data<Date_>): Spans {

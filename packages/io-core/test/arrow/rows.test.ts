@@ -7,6 +7,7 @@ import {
   PreciseDate,
   rowsFromBatch,
   takeRows,
+  textSpansOf,
   timestampText,
 } from '../../src/arrow/index.js';
 import { field } from './every-type.js';
@@ -211,4 +212,18 @@ test('wide rows may each lack, add, reorder or inherit keys', () => {
       expect(columnValues(batch, name)).toEqual(rows.map((row) => row[name] ?? null));
   });
   fc.assert(property, { seed: 3, numRuns: 30 });
+});
+
+test.each([
+  [new arrow.DateDay(), '2024-02-29'],
+  [new arrow.TimestampMillisecond('UTC'), '2024-02-29T01:02:03.004Z'],
+])('the bytes of a %s column are its text and no more', (type, text) => {
+  const { bytes } = textSpansOf(column([text, text], type).data.children[0]);
+  expect(bytes.toString()).toBe(text + text);
+});
+
+test('a time far beyond a day keeps its minutes', () => {
+  const micros = (2_400_000_000n * 3600n + 25n * 60n + 4n) * 1_000_000n;
+  const x = arrow.makeData({ type: new arrow.TimeMicrosecond(), data: BigInt64Array.of(micros) });
+  expect(columnValues(new arrow.RecordBatch({ x }), 'x')).toEqual(['2400000000:25:04']);
 });
