@@ -51,6 +51,17 @@ describe.skipIf(!server)('a lock that lasts', () => {
     expect(await extract(options)).toMatchObject({ changes: { ...none, changed: 1 }, warnings: [] });
   });
 
+  test('does not hold up a table whose columns only have defaults', async () => {
+    const database = 'defaults';
+    server.sql('postgres', `create database ${database}`);
+    server.sql(database, 'create table t (c int default 1, id int generated always as identity)');
+    await lock(database, 'lock table t');
+    const session = await connect({ url: server.url(), database, signal: new AbortController().signal });
+    onTestFinished(() => session.close());
+    const columns = postgres.queries.column(session, { database, hasSchema: () => true });
+    expect(await rowsOf(columns)).toMatchObject([{ column_default: '1' }, { column_default: null }]);
+  });
+
   test('is named, with its holder, when it fails a query', async () => {
     const database = 'computed';
     server.sql('postgres', `create database ${database}`);

@@ -104,6 +104,7 @@ test("copying from Arrow's buffers writes the same bytes as going through rows",
     i: fc.option(
       fc.oneof(fc.nat(), fc.maxSafeInteger(), fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n })),
     ),
+    flag: fc.option(fc.boolean()),
     empty: fc.option(fc.constant({})),
     at: fc.option(fc.date({ noInvalidDate: true })),
     nested: fc.option(fc.array(fc.option(fc.record({ s: fc.option(text), list: fc.array(fc.boolean()) })))),

@@ -115,6 +115,13 @@ test('entities serialised the fast way equal those made one at a time', async ()
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });
 
+test('a description may be longer than a block of lines, and six times that once escaped', async () => {
+  const descriptions = ['é', '\x01'].map((character) => character.repeat(300_000));
+  const columns = descriptions.map((remarks, index) => column('t', `c${index}`, { remarks }));
+  const { at } = await extractCatalog(fixedSource({ table: [table('t')], column: columns }));
+  expect(['c0', 'c1'].map((name) => at(`d/s/t/${name}`).attributes.description)).toEqual(descriptions);
+});
+
 test('routines, lineage and tables never share a qualified name', async () => {
   const routine = (procedure_type) => ({
     procedure_catalog: 'd',
