@@ -77,7 +77,7 @@ const commentEveryColumn = `
   select attrelid, 'pg_class'::regclass, attnum, format('The %s of the résumé, as kept in table %s', attname, attrelid)
   from pg_attribute
   where attnum > 0 and attrelid in (select oid from pg_class where relkind = 'r')
-  on conflict do nothing`;
+    and (attrelid, attnum) not in (select objoid, objsubid from pg_description)`;
 
 export function onOtherShapes(context: SuiteContext): Promise<void> {
   const catalogs = {
