@@ -2,7 +2,7 @@
 // character for each column, whose bits are its marks, and lists of text joined by NUL, which no text can hold.
 // Names and types have an item for every column. Expressions and comments, which many lack, are numbered.
 
-import { batchFromRows, batchOf } from '@quarrykit/io-core';
+import { batchFromRows, batchOf, setBit } from '@quarrykit/io-core';
 import type { RowGroup } from '@quarrykit/sql-extraction';
 import { Bool, Field, Int32, makeData, Schema, Utf8, type Data, type RecordBatch } from 'apache-arrow';
 
@@ -43,10 +43,6 @@ interface Texts {
   readonly data: Uint8Array;
   readonly valueOffsets: Int32Array;
   readonly nullBitmap?: Uint8Array;
-}
-
-function setBit(bits: Uint8Array, column: number): void {
-  bits[column >> 3]! |= 1 << (column & 7);
 }
 
 function bitsOf({ marks: all }: Layout, mark: number): Uint8Array {

@@ -36,6 +36,7 @@ export {
   type Row,
   rowsFromBatch,
   sameSchema,
+  setBit,
   show,
   sliceBatch,
   type Spans,

@@ -1,7 +1,7 @@
 export { textSpansOf } from './as-text.js';
 export { concatBatches, sliceBatch, takeRows } from './batches.js';
 export { fromBase64 } from './binary.js';
-export { getBit, nullBitmapOf } from './bitmap.js';
+export { getBit, nullBitmapOf, setBit } from './bitmap.js';
 export { isListType } from './build-column.js';
 export { castBatch } from './cast.js';
 export { nanosecondsOf, PreciseDate, timestampText } from './dates.js';

@@ -1,12 +1,12 @@
 /** Spells a column of numbers or booleans straight from its buffer. */
 import { getBit, nullBitmapOf } from '@quarrykit/io-core';
 import { type Data, Type } from 'apache-arrow';
-import { type JsonBuffer, literal } from './json-buffer.js';
+import type { JsonBuffer } from './json-buffer.js';
 import { writeNumber } from './numbers.js';
+import { BOOLEANS } from './values.js';
 
 /** A 64-bit integer whose high word is smaller than this is exact as a number. */
 const SAFE_HIGH = 2 ** 20;
-const BOOLEANS = [literal('false'), literal('true')];
 
 /** Integers, and floats that a typed array holds as such. */
 export function isPlainNumbers({ typeId, values }: Data): boolean {

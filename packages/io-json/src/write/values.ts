@@ -5,8 +5,8 @@ import { writeNumber } from './numbers.js';
 
 const [COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN, CLOSE] = [0x2c, 0x3a, 0x5b, 0x5d, 0x7b, 0x7d];
 const NULL = literal('null');
-const TRUE = literal('true');
-const FALSE = literal('false');
+/** By the value's bit. */
+export const BOOLEANS = [literal('false'), literal('true')];
 /** Keys beyond this many are taken for data, and not worth preparing. */
 const MAX_PREPARED_KEYS = 10_000;
 
@@ -39,7 +39,7 @@ export class ValueWriter {
     if (typeof value === 'string') out.string(value);
     else if (typeof value === 'number') writeNumber(out, value);
     else if (value == null) out.literal(NULL);
-    else if (typeof value === 'boolean') out.literal(value ? TRUE : FALSE);
+    else if (typeof value === 'boolean') out.literal(BOOLEANS[+value]!);
     else if (typeof value === 'bigint') out.ascii(String(value));
     else this.#other(value, owner, depth + 1);
   }
